@@ -1,0 +1,67 @@
+"""Subgroup calibration checks for Great Expectations, with a release gate and a PDF audit report."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import wrapt
+
+if TYPE_CHECKING:
+    from gx_calibration.api import Audit, Comparison, audit, compare, verify
+    from gx_calibration.errors import InputError
+    from gx_calibration.gx.action import CalibrationReportAction
+    from gx_calibration.gx.checkpoints import gate
+    from gx_calibration.gx.expectations import (
+        ExpectAucToBeBetween,
+        ExpectCalibrationSlopeToBeBetween,
+        ExpectSubgroupExpectedTotalsToBeNonzero,
+        ExpectSubgroupRatiosToBeBetween,
+        ExpectSubgroupsToBeCalibrated,
+        ExpectSubgroupsToFormPartition,
+    )
+    from gx_calibration.plan import Plan
+
+__version__ = "0.1.0"
+__all__ = [
+    "Audit",
+    "CalibrationReportAction",
+    "Comparison",
+    "ExpectAucToBeBetween",
+    "ExpectCalibrationSlopeToBeBetween",
+    "ExpectSubgroupExpectedTotalsToBeNonzero",
+    "ExpectSubgroupRatiosToBeBetween",
+    "ExpectSubgroupsToBeCalibrated",
+    "ExpectSubgroupsToFormPartition",
+    "InputError",
+    "Plan",
+    "audit",
+    "compare",
+    "gate",
+    "verify",
+]
+
+_HOMES = {
+    **{name: "gx.expectations" if name.startswith("Expect") else "api" for name in __all__},
+    "CalibrationReportAction": "gx.action",
+    "InputError": "errors",
+    "Plan": "plan",
+    "gate": "gx.checkpoints",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import on first use: GX takes seconds to load, and most uses never need it."""
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+def _register_with_gx(_: object) -> None:
+    import_module(f"{__name__}.gx.expectations")
+    import_module(f"{__name__}.gx.action")
+
+
+wrapt.register_post_import_hook(_register_with_gx, "great_expectations")

@@ -1,0 +1,1 @@
+"""Statuses, rules, the verdict and the record."""

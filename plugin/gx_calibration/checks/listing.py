@@ -1,0 +1,51 @@
+"""Which of a grouping's tallied groups are listed, and whether they form a partition."""
+
+from dataclasses import dataclass
+
+from gx_calibration.plan import Grouping, Scan
+from gx_calibration.tally import Flags, Group, GroupingTally, Sums, Tally
+
+
+@dataclass(frozen=True)
+class Listing:
+    """`positions` are the listed groups' places in the tally. `leftovers` hold the rows that no group takes."""
+
+    grouping: Grouping
+    groups: list[Group]
+    positions: list[int]
+    sums: Sums
+    leftovers: list[tuple[Group, int]]
+    overlapping_rows: int
+
+    @property
+    def unassigned_rows(self) -> int:
+        return sum(rows for _, rows in self.leftovers)
+
+    @property
+    def is_partition(self) -> bool:
+        return self.grouping.partition and not self.unassigned_rows and not self.overlapping_rows
+
+    @property
+    def assessed(self) -> Flags:
+        return (self.sums["n"] > 0) | (not self.grouping.allow_empty)
+
+
+def listings(scan: Scan, tally: Tally) -> list[Listing]:
+    return [_listing(grouping, tally.groupings[grouping.name]) for grouping in scan.groupings]
+
+
+def _listing(grouping: Grouping, tallied: GroupingTally) -> Listing:
+    is_declared = bool(grouping.levels or grouping.cuts or grouping.groups)
+    positions, leftovers = [], []
+    for position, (group, people, rows) in enumerate(
+        zip(tallied.groups, tallied.sums["n"], tallied.sums["rows"], strict=True)
+    ):
+        if not people and not (is_declared and group.role == "group"):
+            continue  # only rows of zero trials, which stand for nobody
+        is_leftover = group.role == "unassigned" or (group.role == "missing" and grouping.missing == "unassigned")
+        if is_leftover:
+            leftovers.append((group, int(rows)))
+        if grouping.partition or not is_leftover:
+            positions.append(position)
+    groups = [tallied.groups[position] for position in positions]
+    return Listing(grouping, groups, positions, tallied.sums.take(positions), leftovers, tallied.overlapping_rows)

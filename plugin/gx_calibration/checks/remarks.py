@@ -1,0 +1,78 @@
+"""Sentences that follow the verdict's reasons: what a reader should know, though it does not gate."""
+
+from collections.abc import Iterator
+
+from gx_calibration import wording
+from gx_calibration.checks.results import Check
+from gx_calibration.labels import near_twins
+from gx_calibration.plan import Plan
+from gx_calibration.record import GroupRecord, Record, gating_groups, name_of, worst_first
+from gx_calibration.stats.recalibration import dispersion
+from gx_calibration.tally import ScoreTally
+from gx_calibration.wording import listing, plural
+
+POOR_AUC, GOOD_AUC = 0.6, 0.7
+# Dispersion is mentioned when it is this large, and this many standard errors above 1.
+_OVERDISPERSED, _STANDARD_ERRORS = 1.2, 2.33
+
+
+def remarks(plan: Plan, record: Record, ratios: Check, scores: ScoreTally | None) -> Iterator[str]:
+    overall = record["overall"]
+    assert overall
+    yield from _summary(plan, record)
+    if (auc := overall.get("auc")) is not None:
+        if ratios.verdict == "pass" and auc < POOR_AUC:
+            yield f"The model is calibrated but does not discriminate: its AUC is {auc:.2f}, where 0.50 is chance."
+        elif ratios.verdict == "fail" and auc >= GOOD_AUC:
+            yield f"The model discriminates (AUC {auc:.2f}) but is not calibrated: it ranks well, and its totals are off."
+    if scores and not plan.is_binary and plan.variance == "model":
+        (value,), (error,) = dispersion(scores.overall)
+        if value > max(_OVERDISPERSED, 1 + _STANDARD_ERRORS * error):
+            yield (
+                f"The counts vary more than the Poisson intervals assume (dispersion {value:,.2f}), so the intervals "
+                "may be too narrow. Set variance: robust to allow for it."
+            )
+    yield from _about_the_data(record, overall)
+    if "baseline" in record:
+        yield _against_baseline(record)
+
+
+def _summary(plan: Plan, record: Record) -> Iterator[str]:
+    rows = [(grouping, group) for grouping, group in gating_groups(record) if grouping]
+    watched = sorted((row for row in rows if row[1]["status"] == "watch"), key=lambda row: worst_first(row[1]))
+    if record["verdict"] == "pass":
+        subject = "interval" if plan.rule == "equivalence" else "ratio"
+        if not rows:
+            yield f"The overall {subject} is within the bounds. The plan has no gating groupings, so no subgroup was checked."
+        elif watched:
+            yield f"The overall ratio is within the bounds, and none of the {len(rows):,} groups is confirmed to be outside."
+        else:
+            yield f"The overall {subject} and those of {'the' if len(rows) == 1 else 'all'} {plural(len(rows), 'group')} are within the bounds."
+    if watched and plan.rule != "bounds":
+        names = listing([name_of(*row) for row in watched], 3)
+        yield f"To watch, because chance could explain {'its ratio' if len(watched) == 1 else 'their ratios'} beyond the bounds: {names}."
+
+
+def _about_the_data(record: Record, overall: GroupRecord) -> Iterator[str]:
+    if impossible := overall["impossible"]:
+        yield f"The model called {plural(impossible, 'outcome')} impossible that did occur. The totals include every one."
+    if dropped := record["data"]["dropped_rows"]:
+        share = wording.percent(dropped / (dropped + record["data"]["rows"]))
+        yield f"{plural(dropped, 'incomplete row', 'was/were')} dropped ({share} of the data)."
+    for grouping in record["groupings"]:
+        if twins := near_twins(group["label"] for group in grouping["groups"]):
+            examples = listing([" / ".join(f'"{label}"' for label in labels) for labels in twins], 2)
+            yield f'"{grouping["name"]}" has labels that differ only by case or spaces, and are separate groups: {examples}.'
+
+
+def _against_baseline(record: Record) -> str:
+    baseline = record["baseline"]
+    sentence = (
+        f"Against the model in service, {plural(len(baseline['better']), 'group')} got better and "
+        f"{len(baseline['worse']):,} worse"
+    )
+    if auc := baseline["auc"]:
+        sentence += f", and the AUC changed by {auc['difference']:+.3f}"
+        if (p_value := auc["p_value"]) is not None:
+            sentence += " (more than chance)" if p_value < record["plan"]["alpha"] else " (within chance)"
+    return f"{sentence}."

@@ -1,0 +1,34 @@
+"""The result of one check, and how several combine."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from gx_calibration.record import CheckRecord, Verdict
+
+_NAMED_IN_FULL = 3
+
+
+@dataclass(frozen=True)
+class Check:
+    """`reasons` are sentences for the verdict. `failures` hold the same facts for programs."""
+
+    name: str
+    verdict: Verdict
+    detail: str
+    reasons: list[str] = field(default_factory=list)
+    failures: list[dict[str, Any]] = field(default_factory=list)
+
+    def as_record(self) -> CheckRecord:
+        return {"name": self.name, "success": self.verdict == "pass", "result": self.verdict, "detail": self.detail}
+
+
+def worst(verdicts: Iterable[Verdict]) -> Verdict:
+    found = set(verdicts)
+    return "fail" if "fail" in found else "inconclusive" if "inconclusive" in found else "pass"
+
+
+def first_few(sentences: Sequence[str], rest: str) -> list[str]:
+    """The leading sentences, and one that counts the others. `rest` has a {} for their number."""
+    left_out = len(sentences) - _NAMED_IN_FULL
+    return list(sentences) if left_out < 2 else [*sentences[:_NAMED_IN_FULL], rest.format(f"{left_out:,}")]

@@ -1,0 +1,164 @@
+"""Delimited text, read in pieces and as text throughout, so that labels stay as written."""
+
+import csv
+import io
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import TextIO
+
+import clevercsv
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from gx_calibration.decoding import decoded
+from gx_calibration.engines.columns import Column, positions
+from gx_calibration.engines.files.footers import FooterWatch
+from gx_calibration.engines.files.headers import SEARCHED_ROWS, find_header
+from gx_calibration.engines.files.tables import Table, open_bytes
+from gx_calibration.engines.memory import Block
+from gx_calibration.engines.memory.sources import plain
+from gx_calibration.engines.memory.text import content_of, decimal_marks
+from gx_calibration.engines.reading import Reading
+from gx_calibration.errors import InputError
+from gx_calibration.plan import Scan
+from gx_calibration.tally import Flags, Ints
+
+Opener = Callable[[], AbstractContextManager[tuple[TextIO, Callable[[], float]]]]
+
+_HEAD_BYTES = 2**20
+_PIECE = 2**23
+_SAMPLE_ROWS = 2_000
+# A row of these goes after each piece. If it does not come back as a row, the piece ended inside quotes.
+_END = "\x1f"
+
+
+def open_delimited(path: Path, scan: Scan, reading: Reading) -> Table:
+    with open_bytes(path) as (file, _):
+        head = file.read(_HEAD_BYTES)
+    if len(head) == _HEAD_BYTES and (end := head.rfind(b"\n") + 1):
+        head = head[: end + (head[end : end + 1] == b"\0")]  # whole lines, so that no character is cut in two
+    named = reading.get("encoding")
+    text, encoding = (head.decode(named), named) if named else decoded(head, path.name)
+    if "\0" in text:
+        raise InputError(f"{path.name} is not text. Give CSV, Parquet, Excel or JSON Lines, with the right suffix.")
+    lines = [line for line in text.splitlines() if line.strip()][:SEARCHED_ROWS]
+    dialect = clevercsv.Sniffer().sniff("\n".join(lines)[:20_000], delimiters=[",", ";", "\t", "|"]) if lines else None
+
+    @contextmanager
+    def open_text() -> Iterator[tuple[TextIO, Callable[[], float]]]:
+        with open_bytes(path) as (file, share_read):
+            yield io.TextIOWrapper(file, "utf-8-sig" if encoding == "utf_8" else encoding), share_read
+
+    return DelimitedTable(path.name, open_text, (dialect and dialect.delimiter) or ",", scan, reading)
+
+
+class DelimitedTable(Table):
+    def __init__(self, name: str, open_text: Opener, delimiter: str, scan: Scan, reading: Reading) -> None:
+        self._name, self._open, self._delimiter, self._scan = name, open_text, delimiter, scan
+        with open_text() as (file, _):
+            reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True)
+            head = [(row, reader.line_num) for row in islice(reader, SEARCHED_ROWS + _SAMPLE_ROWS)]
+        rows = [row for row, _ in head]
+        if not any(cell.strip() for row in rows for cell in row):
+            raise InputError(f"{name} is empty: it has no header and no rows.")
+        header = find_header(rows[:SEARCHED_ROWS], scan.columns)
+        self._header_lines = head[header.row][1]
+        self._places = positions(scan.columns or filter(None, header.names), header.names, name)
+        self._headings = {column: header.names[place] for column, place in self._places.items()}
+        body = [row for row in rows[header.row + 1 :] if any(cell.strip() for cell in row)]
+        self._width = _width(header.names, body[0] if body else header.names)
+        samples = {
+            column: {row[place].strip() for row in body if place < len(row)} - {self._headings[column]}
+            for column, place in self._places.items()
+        }
+        self.columns = {column: Column("text", content_of(sample)) for column, sample in samples.items()}
+        self._marks = decimal_marks(samples, points_by_default=delimiter != ";")
+        if decimal := reading.get("decimal"):
+            self._marks = dict.fromkeys(samples, decimal)
+
+    def blocks(self, rows: int) -> Iterator[tuple[Block, float]]:
+        footer = FooterWatch(self._scan, self.columns)
+        with self._open() as (file, share_read):
+            for _ in range(self._header_lines):
+                file.readline()
+            line = self._header_lines + 1
+            while piece := file.read(_PIECE) + file.readline():
+                while (table := self._parse(piece, line, set(self._places.values()))) is None:
+                    piece += self._rest_of_quote(file, piece, line)
+                block = self._cleaned(table, piece, line)
+                line += piece.count("\n")
+                if block.length:
+                    footer.see(block)
+                    yield block, share_read()
+        footer.refuse_totals()
+
+    def _rest_of_quote(self, file: TextIO, piece: str, line: int) -> str:
+        more = file.read(_PIECE // 16) + file.readline()
+        if not more or len(piece) > 2 * _PIECE:
+            opened = line + piece.count("\n", 0, piece.rfind('"'))
+            raise InputError(f"{self._name} has a quote that is never closed, near row {opened}. Close or remove it.")
+        return more
+
+    def _parse(self, piece: str, line: int, places: set[int]) -> pa.Table | None:
+        """Some columns of a piece, named by position; None if the piece ends inside quotes."""
+        ragged: list[pyarrow.csv.InvalidRow] = []
+
+        def skip(row: pyarrow.csv.InvalidRow) -> str:
+            if row.text.strip(f' \t"\x1a{self._delimiter}') and len(ragged) < 10:
+                ragged.append(row)
+            return "skip"
+
+        ending = ("" if piece.endswith("\n") else "\n") + self._delimiter.join([_END] * self._width)
+        content, names = (piece + ending).encode(), [str(place) for place in sorted(places)]
+        table = pyarrow.csv.read_csv(
+            pa.BufferReader(content),
+            pyarrow.csv.ReadOptions(use_threads=False, block_size=len(content) + 1, column_names=[str(n) for n in range(self._width)]),
+            pyarrow.csv.ParseOptions(
+                delimiter=self._delimiter, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=skip
+            ),
+            pyarrow.csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string()), include_columns=names),
+        )
+        if not table.num_rows or table.column(0)[-1].as_py() != _END:
+            return None
+        if ragged:
+            raise InputError(
+                f"Row {line + ragged[0].number - 1} of {self._name} has {ragged[0].actual_columns} cells where the "
+                f'header has {self._width}: {ragged[0].text[:80]!r}. Quote cells that hold "{self._delimiter}", and '
+                "delete notes and totals below the data."
+            )
+        return table[:-1]
+
+    def _cleaned(self, table: pa.Table, piece: str, line: int) -> Block:
+        """A block with cells trimmed, and without empty rows or repeats of the header."""
+        columns = {name: pc.utf8_trim_whitespace(plain(table[str(place)])) for name, place in self._places.items()}
+        unwanted = _rows_equal(list(columns.values()), [""] * len(columns))
+        if unwanted.any() and len(columns) < self._width:
+            # A row with something in another column is an incomplete row, not an empty one.
+            whole = self._parse(piece, line, set(range(self._width)))
+            assert whole is not None
+            unwanted = _rows_equal([pc.utf8_trim_whitespace(column) for column in whole.columns], [""] * self._width)
+        unwanted |= _rows_equal(list(columns.values()), list(self._headings.values()))
+        kept: Ints | range = range(table.num_rows)
+        if unwanted.any():
+            kept = np.flatnonzero(~unwanted)
+            columns = {name: column.take(kept) for name, column in columns.items()}
+        return Block(len(kept), columns.__getitem__, lambda row: f"row {line + kept[row]} of {self._name}", self._marks)
+
+
+def _width(header: Sequence[str], first_row: Sequence[str]) -> int:
+    """How many cells a row has, allowing for a trailing separator on the header alone or on the rows alone."""
+    shorter = min(len(header), len(first_row))
+    surplus = [*header[shorter:], *first_row[shorter:]]
+    return len(header) if any(cell.strip() for cell in surplus) else len(first_row)
+
+
+def _rows_equal(columns: Sequence[pa.Array], cells: Sequence[str]) -> Flags:
+    equal = np.ones(len(columns[0]), bool)
+    for column, cell in zip(columns, cells, strict=True):
+        if equal.any():
+            equal &= np.asarray(pc.equal(column, cell))
+    return equal

@@ -1,0 +1,126 @@
+"""Queries answered block by block on a few threads, in memory that does not grow with the rows."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from typing import Any, TypeVar
+
+import numpy as np
+
+from gx_calibration.engines.base import MOST_CELLS, Engine, Formula, Offenders, Query, cluster_moments, too_many_groups
+from gx_calibration.engines.cells import Cells
+from gx_calibration.engines.keys import Key
+from gx_calibration.engines.memory.partials import Merger, Partial, collapsed, sum_block
+from gx_calibration.engines.memory.rows import BlockRows
+from gx_calibration.engines.memory.sources import Block, Source
+from gx_calibration.engines.memory.vocabulary import FEW_LEVELS, Vocabulary
+from gx_calibration.parallel import in_threads
+from gx_calibration.plan import limits
+from gx_calibration.tally import Floats, Ints
+
+Result = TypeVar("Result")
+
+# Totals are fastest in blocks that stay in the cache. Queries with many cells need larger ones to add anything up.
+_SMALL_BLOCK, _LARGE_BLOCK = 2**18, 2**19
+_EXAMPLES = 3
+
+
+class MemoryEngine(Engine):
+    def __init__(self, source: Source, in_percent: Collection[str] = ()) -> None:
+        self._source = source
+        self._in_percent = in_percent
+        self.columns = source.columns
+
+    def provenance(self) -> dict[str, Any]:
+        return self._source.provenance()
+
+    def _each_block(self, work: Callable[[BlockRows, Block], Result], size: int = _SMALL_BLOCK) -> Iterator[Result]:
+        def on_block(block: Block) -> Result:
+            with np.errstate(all="ignore"):  # invalid rows are summed too, into cells of their own
+                return work(BlockRows(self.columns, block, self._in_percent), block)
+
+        return in_threads(on_block, self._source.blocks(size))
+
+    def sum(self, query: Query) -> list[Cells]:
+        if query.clusters:
+            return self._cluster_moments(query)
+        vocabularies = {key: Vocabulary() for key in query.keys if key.size is None}
+        merger = Merger(query.sets)
+        work = partial(_sum_block, query, vocabularies)
+        for partials in self._each_block(work, _SMALL_BLOCK if query.limited else _LARGE_BLOCK):
+            merger.add(partials)
+            for keys, pile in merger.piles.items():
+                if query.limited and pile and len(pile[0]) > MOST_CELLS:
+                    raise too_many_groups(keys)
+        if not merger.has_rows:
+            nothing = np.empty(0, np.intp)
+            empty = Cells(dict.fromkeys(query.keys, nothing), dict.fromkeys(vocabularies, ()), {"rows": np.empty(0)})
+            return [empty] * len(query.sets)
+        values = {key: vocabulary.values() for key, vocabulary in vocabularies.items()}
+        return [replace(cells, values=values) for cells in merger.finish()]
+
+    def _cluster_moments(self, query: Query) -> list[Cells]:
+        sets = {keys: tuple(dict.fromkeys(keys + query.clusters)) for keys in query.sets}
+        distinct = list(dict.fromkeys(sets.values()))
+        by_cluster = self.sum(Query(distinct, lambda rows: {"rows": None, **query.sums(rows)}, query.where))
+        moments = []
+        for keys, with_clusters in sets.items():
+            cells = by_cluster[distinct.index(with_clusters)]
+            sums = cluster_moments(cells.sums["observed"], cells.sums["expected"])
+            ones = np.ones(len(cells))
+            filled = {name: ones if values is None else values for name, values in sums.items()}
+            moments.append(collapsed(replace(cells, sums=filled), keys))
+        return moments
+
+    def lowest(self, value: Formula, rank: Formula, where: Formula | None, count: int) -> Floats:
+        # As complex numbers, pairs sort by rank and then by value.
+        kept = np.empty(0, complex)
+
+        def candidates(rows: BlockRows, _: Block) -> Any:
+            values, ranks = value(rows), rank(rows)
+            wanted = (ranks <= (kept[-1].real if len(kept) == count else np.inf)) & (where(rows) if where else True)
+            return _lowest_pairs(ranks[wanted], values[wanted], count)
+
+        for found in self._each_block(candidates):
+            both = np.sort(np.concatenate([kept, found]), kind="stable")
+            kept = both[np.append(True, both[1:] != both[:-1])[: len(both)]][:count]
+        return kept.imag
+
+    def offenders(self, test: Formula, column: str) -> Offenders:
+        def in_block(rows: BlockRows, block: Block) -> Offenders:
+            found = np.flatnonzero(np.broadcast_to(test(rows), block.length)).tolist()
+            return Offenders(
+                len(found), [(block.place(row), rows.label(column)[row].as_py()) for row in found[:_EXAMPLES]]
+            )
+
+        parts = list(self._each_block(in_block))
+        return Offenders(
+            sum(part.count for part in parts), [each for part in parts for each in part.examples][:_EXAMPLES]
+        )
+
+
+def _lowest_pairs(ranks: Floats, values: Floats, count: int) -> Any:
+    _, first = np.unique(values, return_index=True)
+    ranks, values = ranks[first], values[first]
+    if len(ranks) > count:
+        low = ranks <= np.partition(ranks, count)[count]
+        ranks, values = ranks[low], values[low]
+    order = np.argsort(ranks)
+    return ranks[order] + 1j * values[order]
+
+
+def _sum_block(query: Query, vocabularies: Mapping[Key, Vocabulary], rows: BlockRows, block: Block) -> list[Partial]:
+    codes: dict[Key, Ints] = {}
+    for key in query.keys:
+        value = key.of(rows)
+        codes[key] = np.broadcast_to(value, block.length) if key.size else vocabularies[key].encode(value)
+        if query.limited and not key.size and len(vocabularies[key]) > limits.GROUPS + FEW_LEVELS:
+            raise too_many_groups([key])
+    sums = {
+        name: None if value is None else value if np.ndim(value) else np.full(block.length, value)
+        for name, value in query.sums(rows).items()
+    }
+    if query.where and np.ndim(usable := query.where(rows)):
+        codes = {key: column[usable] for key, column in codes.items()}
+        sums = {name: None if values is None else values[usable] for name, values in sums.items()}
+    return list(sum_block(query.sets, codes, {key: key.size or len(vocabularies[key]) for key in codes}, sums))

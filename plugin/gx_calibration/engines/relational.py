@@ -1,0 +1,138 @@
+"""Queries as relational steps, shared by SQL and Spark.
+
+The rows are scanned once, into sums by every key together. Those sums, not the rows, are then repeated for each
+set of keys and added up again, all inside the engine, so only the small result comes back. This needs no
+GROUPING SETS, which several databases lack.
+"""
+
+from abc import abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from gx_calibration.engines.base import (
+    MOST_CELLS,
+    Engine,
+    Formula,
+    KeySet,
+    Offenders,
+    Query,
+    cluster_moments,
+    too_many_groups,
+)
+from gx_calibration.engines.cells import Cells
+from gx_calibration.engines.columns import Column
+from gx_calibration.engines.keys import Key
+from gx_calibration.engines.rows import Expr, Rows
+from gx_calibration.errors import InputError
+from gx_calibration.tally import Floats, Ints
+
+Relation = Any
+SET = "key_set"
+
+
+class RelationalEngine(Engine):
+    rows: Rows
+    source: Relation
+
+    @abstractmethod
+    def field(self, relation: Relation, name: str) -> Expr: ...
+
+    @abstractmethod
+    def select(self, relation: Relation, fields: Mapping[str, Expr], where: Expr | None = None) -> Relation: ...
+
+    @abstractmethod
+    def group(self, relation: Relation, by: Sequence[str], sums: Mapping[str, Expr | None]) -> Relation: ...
+
+    @abstractmethod
+    def repeat(self, relation: Relation, times: int) -> Relation:
+        """Each row so many times, numbered from 0 in the field SET."""
+
+    @abstractmethod
+    def fetch(
+        self, relation: Relation, limit: int | None = None, order: Sequence[str] = ()
+    ) -> dict[str, Sequence[Any]]:
+        """The relation's rows, as columns. This is the only step that runs anything."""
+
+    def sum(self, query: Query) -> list[Cells]:
+        names = {key: f"k{position}" for position, key in enumerate(query.keys)}
+        relation, sums = self._answer(query, names)
+        found = self.fetch(relation, MOST_CELLS + 1 if query.limited else None)
+        key_set = np.asarray(found[SET], np.intp)
+        if query.limited and len(key_set) > MOST_CELLS:
+            raise too_many_groups(query.sets[np.bincount(key_set).argmax()])
+        coded = {key: _coded(key, found[name]) for key, name in names.items() if name in found}
+        cells = Cells(
+            {key: codes for key, (codes, _) in coded.items()},
+            {key: values for key, (_, values) in coded.items()},
+            {name: np.asarray(found[f"sum_{name}"], float) for name in sums},
+        )
+        return [cells.with_keys(keys).take(key_set == position) for position, keys in enumerate(query.sets)]
+
+    def _answer(self, query: Query, names: Mapping[Key, str]) -> tuple[Relation, list[str]]:
+        """The relation that answers a query, and the names of its sums."""
+        sums = query.sums(self.rows)
+        keys = {name: key.of(self.rows) for key, name in names.items()}
+        cube = self._add_up(self.source, keys, sums, query.where(self.rows) if query.where else None)
+        repeated = self.repeat(cube, len(query.sets))
+        totals = {name: self.field(repeated, f"sum_{name}") for name in sums}
+        with_clusters = [keys + query.clusters for keys in query.sets]
+        result = self._add_up(repeated, self._keys_by_set(repeated, with_clusters, names), totals)
+        if not query.clusters:
+            return result, list(sums)
+        moments = cluster_moments(self.field(result, "sum_observed"), self.field(result, "sum_expected"))
+        return self._add_up(result, self._keys_by_set(result, query.sets, names), moments), list(moments)
+
+    def _add_up(
+        self, relation: Relation, keys: Mapping[str, Expr], sums: Mapping[str, Expr | None], where: Expr | None = None
+    ) -> Relation:
+        # Naming the expressions first keeps bound values out of GROUP BY, where databases cannot match them.
+        terms = {f"sum_{name}": term for name, term in sums.items()}
+        named = self.select(
+            relation, {**keys, **{name: term for name, term in terms.items() if term is not None}}, where
+        )
+        return self.group(
+            named, list(keys), {name: None if term is None else self.field(named, name) for name, term in terms.items()}
+        )
+
+    def _keys_by_set(self, relation: Relation, sets: Sequence[KeySet], names: Mapping[Key, str]) -> dict[str, Expr]:
+        """The set's number, and each key, blanked in the rows of sets that do not have it."""
+        fields = {SET: self.field(relation, SET)}
+        for key, name in names.items():
+            having = [position for position, keys in enumerate(sets) if key in keys]
+            if len(having) == len(sets):
+                fields[name] = self.field(relation, name)
+            elif having:
+                case = self.rows.among(fields[SET], having), self.field(relation, name)
+                fields[name] = self.rows.choose([case], 0 if key.size else None)
+        return fields
+
+    def lowest(self, value: Formula, rank: Formula, where: Formula | None, count: int) -> Floats:
+        fields = {"draw": rank(self.rows), "score": value(self.rows)}
+        distinct = self.group(
+            self.select(self.source, fields, where(self.rows) if where else None), list(fields), {"n": None}
+        )
+        return np.asarray(self.fetch(distinct, count, list(fields))["score"], float)
+
+    def offenders(self, test: Formula, column: str) -> Offenders:
+        failing = self.select(self.source, {"example": self.rows.label(column)}, test(self.rows))
+        (count,) = self.fetch(self.group(failing, [], {"n": None}))["n"]
+        examples = self.fetch(failing, 3)["example"] if count else []
+        return Offenders(int(count), [(None, example) for example in examples])
+
+
+def _coded(key: Key, values: Sequence[Any]) -> tuple[Ints, list[Any]]:
+    if key.size:
+        return np.asarray(values, np.intp), []
+    codes: dict[Any, int] = {}
+    return np.array(
+        [codes.setdefault(value if value == value else None, len(codes)) for value in values], np.intp
+    ), list(codes)
+
+
+def require(name: str, column: Column, needed: str) -> None:
+    """Refuse to read text as numbers or dates, which engines would each do in their own way."""
+    is_met = column.content == "date" if needed == "dates" else column.stored not in ("text", "date")
+    if not is_met and column.stored != "empty":
+        raise InputError(f'Column "{name}" holds {column.stored} values where {needed} are needed. Cast it in a query.')

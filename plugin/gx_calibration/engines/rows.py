@@ -1,0 +1,142 @@
+"""Expressions over rows. What they mean is written here once; an engine supplies only the primitives."""
+
+import datetime as dt
+import operator
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from gx_calibration.engines.columns import NUMERIC, Column
+from gx_calibration.errors import InputError
+from gx_calibration.plan import conditions
+from gx_calibration.plan.conditions import ColumnName, Comparison, Condition, Junction, Membership, NullTest
+
+# A NumPy array, a SQLAlchemy expression or a Spark column. All of them take Python's operators.
+Expr = Any
+Sense = Literal["number", "text", "date"]
+
+
+class Line(NamedTuple):
+    """The whole numbers `first + floor((x - start) * steps_per_unit)`, for x from `start` up to the next line's."""
+
+    start: float
+    first: int
+    steps_per_unit: float
+
+
+def all_of(tests: Iterable[Expr]) -> Expr:
+    return reduce(operator.and_, tests)
+
+
+def any_of(tests: Iterable[Expr]) -> Expr:
+    return reduce(operator.or_, tests)
+
+
+class Rows(ABC):
+    """A test is true or else false or null, so only the tests for blanks may be negated."""
+
+    def __init__(self, columns: Mapping[str, Column]) -> None:
+        self.columns = columns
+
+    @abstractmethod
+    def label(self, column: str) -> Expr:
+        """The stored value, with text compared byte by byte whatever its collation."""
+
+    @abstractmethod
+    def number(self, column: str) -> Expr:
+        """The value in double precision. A missing one is null or NaN."""
+
+    @abstractmethod
+    def date(self, column: str) -> Expr:
+        """The value as a date and time on the local clock."""
+
+    @abstractmethod
+    def is_blank(self, column: str) -> Expr:
+        """Whether the stored value is null, NaN or empty text."""
+
+    @abstractmethod
+    def among(self, value: Expr, choices: Sequence[Any]) -> Expr: ...
+
+    @abstractmethod
+    def choose(self, cases: Sequence[tuple[Expr, Expr]], otherwise: Expr) -> Expr:
+        """The value of the first case whose test is true."""
+
+    @abstractmethod
+    def floor(self, value: Expr) -> Expr:
+        """The whole part of a number that is not negative."""
+
+    def lacks_value(self, column: str) -> Expr:
+        """Whether the column, read as a number or a date, has none."""
+        return self.is_blank(column)
+
+    def compare(self, left: Expr, relation: str, right: Expr) -> Expr:
+        return getattr(operator, relation)(left, right)
+
+    def in_range(self, column: str, low: float, high: float, *, whole: bool) -> Expr:
+        value = self.number(column)
+        test = (value >= low) & (value <= high)
+        if not whole or self.columns[column].stored in ("integer", "boolean"):
+            return test
+        return test & (self.floor(self.choose([(test, value)], 0.0)) == value)
+
+    def interval(self, value: Expr, cuts: Sequence[float]) -> Expr:
+        """How many of the rising cuts the value has reached."""
+        return self.choose([(value < cut, index) for index, cut in enumerate(cuts)], len(cuts))
+
+    def staircase(self, value: Expr, lines: Sequence[Line]) -> Expr:
+        """The step that the value is on, found by bisecting the lines."""
+        if len(lines) == 1:
+            start, first, steps_per_unit = lines[0]
+            return first + self.floor((value - start) * steps_per_unit) if steps_per_unit else first
+        lower, upper = lines[: len(lines) // 2], lines[len(lines) // 2 :]
+        return self.choose([(value < upper[0].start, self.staircase(value, lower))], self.staircase(value, upper))
+
+    def as_stored(self, column: str, value: Any) -> Any:
+        """A number rounded as the column rounds, so that a single-precision 0.7 is on the cut 0.7."""
+        if self.columns[column].stored == "single" and isinstance(value, float) and abs(value) < 1e38:
+            return float(np.float32(value))
+        return value
+
+    def is_null(self, column: str) -> Expr:
+        return self.is_blank(column) if self.columns[column].content == "text" else self.lacks_value(column)
+
+    def holds(self, condition: Condition) -> Expr:
+        match condition:
+            case Junction(needs_all, parts):
+                return (all_of if needs_all else any_of)(self.holds(part) for part in parts)
+            case NullTest(column, negated):
+                return ~self.is_null(column) if negated else self.is_null(column)
+            case Membership(column) | Comparison(column) if self.columns[column].stored == "empty":
+                return ~self.is_blank(column)
+            case Membership(column, values, negated):
+                value, present = self._read(column, self.sense(condition))
+                found = self.among(value, [self.as_stored(column, choice) for choice in values])
+                return present & (~found if negated else found)
+            case Comparison(column, relation, other):
+                value, present = self._read(column, self.sense(condition))
+                if not isinstance(other, ColumnName):
+                    return present & self.compare(value, relation, self.as_stored(column, other))
+                other_value, other_present = self._read(other.name, self.sense(condition))
+                return present & other_present & self.compare(value, relation, other_value)
+
+    def sense(self, term: Comparison | Membership) -> Sense:
+        """Whether a term compares numbers, text or dates: its literal says so, or else its columns do."""
+        other = term.values[0] if isinstance(term, Membership) else term.other
+        if isinstance(other, ColumnName):
+            contents = {self.columns[name].content for name in conditions.columns_of(term)}
+            return "date" if "date" in contents else "text" if contents == {"text"} else "number"
+        return "date" if isinstance(other, dt.datetime) else "text" if isinstance(other, str) else "number"
+
+    def _read(self, column: str, sense: Sense) -> tuple[Expr, Expr]:
+        """A column's value in one sense, and whether it has one."""
+        stored = self.columns[column].stored
+        held: Sense = "number" if stored in NUMERIC else "date" if stored == "date" else "text"
+        if held not in (sense, "text"):
+            way_out = 'Write a date as "YYYY-MM-DD", and a number without quotes.'
+            raise InputError(f'Column "{column}" holds {held}s, but a condition compares it with {sense}. {way_out}')
+        if sense == "text":
+            return self.label(column), ~self.is_blank(column)
+        return self.number(column) if sense == "number" else self.date(column), ~self.lacks_value(column)

@@ -1,0 +1,29 @@
+"""The one error that users are meant to see, and what keeps secrets out of messages."""
+
+import difflib
+import re
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """The data, the plan or the set-up cannot be used. The message gives the cause and the way out."""
+
+
+def suggestion(word: str, choices: Iterable[str]) -> str:
+    """A sentence that offers the nearest choice, or else lists some."""
+    by_folded = {choice.casefold(): choice for choice in choices}
+    if nearest := difflib.get_close_matches(word.casefold()[:200], by_folded, n=1):
+        return f'Did you mean "{by_folded[nearest[0]]}"?'
+    names = list(by_folded.values())
+    return f"Choose from: {', '.join(names[:30])}{', …' if len(names) > 30 else ''}." if names else "There are none."
+
+
+def missing_extra(what: str, extra: str) -> InputError:
+    return InputError(f'{what} is not installed. In a clone of gx-calibration, run: pip install ".[{extra}]"')
+
+
+def redacted(message: str) -> str:
+    """Another library's message without passwords or the folders of absolute paths."""
+    message = re.sub(r"(://[^:/\s]*):\S*@", r"\1:***@", message)
+    message = re.sub(r"(?i)\b(password|pwd|token|secret)=[^\s&;]+", r"\1=***", message)
+    return re.sub(r"(?<![\w/.])(?:[A-Z]:)?(?:[/\\]+[\w.@~-]+)+[/\\](?=[\w.])", "", message)

@@ -1,0 +1,166 @@
+"""The expectations. Saved suites know them by their class names, so those never change."""
+
+from abc import ABC
+from typing import Any, ClassVar
+
+from gx_calibration.checks.diagnostics import check_estimate
+from gx_calibration.checks.judging import judge
+from gx_calibration.checks.listing import listings
+from gx_calibration.checks.results import Check
+from gx_calibration.checks.structure import check_expected_totals, check_partitions
+from gx_calibration.errors import InputError
+from gx_calibration.gx.base import CalibrationExpectation, Outcome
+from gx_calibration.gx.internals import pydantic
+from gx_calibration.gx.metrics import Scanned
+from gx_calibration.plan.model import DEFAULT_BOUNDS, Criteria, Plan
+from gx_calibration.tally import ScoreTally
+
+
+def _outcome(check: Check, observed_value: float | None) -> Outcome:
+    details = {"summary": check.detail, "reasons": check.reasons, "failures": check.failures}
+    return check.verdict, {"observed_value": observed_value, "details": details}
+
+
+class ExpectSubgroupsToFormPartition(CalibrationExpectation):
+    """Expect each grouping to put every row in exactly one group. The observed value counts those that do not."""
+
+    sentence: ClassVar[str] = "Every row must be in exactly one group of $groupings."
+
+    def criteria(self) -> Criteria:
+        criteria = Criteria(**self.plan_keys())
+        if not any(grouping.partition and not grouping.exploratory for grouping in criteria.groupings):
+            raise InputError('"groupings" needs at least one that is declared a partition, or nothing could fail.')
+        return criteria
+
+    def judge(self, criteria: Criteria, scanned: Scanned, scores: ScoreTally | None) -> Outcome:
+        check = check_partitions(listings(criteria, scanned.totals.tally), scanned.provenance)
+        return _outcome(check, len(check.failures))
+
+
+class ExpectSubgroupExpectedTotalsToBeNonzero(CalibrationExpectation):
+    """Expect the predictions to add up to more than 0 in every group. The observed value counts those at 0."""
+
+    sentence: ClassVar[str] = "The total of $prediction must be above zero, overall and in every group of $groupings."
+
+    def criteria(self) -> Criteria:
+        criteria = Criteria(**self.plan_keys())
+        if not criteria.prediction:
+            raise InputError('Name the prediction column with one of "risk", "expected_count" and "rate".')
+        return criteria
+
+    def judge(self, criteria: Criteria, scanned: Scanned, scores: ScoreTally | None) -> Outcome:
+        tally = scanned.totals.tally
+        check = check_expected_totals(criteria, listings(criteria, tally), tally.overall)
+        return _outcome(check, len(check.failures))
+
+
+class _BetweenExpectation(CalibrationExpectation, ABC):
+    min_value: Any = pydantic.Field(DEFAULT_BOUNDS[0], description="The lowest tolerated value, or None for no limit.")
+    max_value: Any = pydantic.Field(DEFAULT_BOUNDS[1], description="The highest tolerated value, or None for no limit.")
+
+    success_keys: ClassVar[tuple[str, ...]] = (*CalibrationExpectation.success_keys, "min_value", "max_value")
+
+    def limits(self, key: str) -> Any:
+        """min_value and max_value, or the plan's key that says the same."""
+        given = getattr(self, key)
+        if given is None:
+            return self.min_value, self.max_value
+        if any(getattr(self, name) != self.__fields__[name].default for name in ("min_value", "max_value")):
+            raise InputError(f'Give either "{key}", or min_value and max_value.')
+        return given
+
+    def needs_scores(self, criteria: Criteria) -> bool:
+        return criteria.diagnostics
+
+
+class _RatioExpectation(_BetweenExpectation, ABC):
+    """The result holds a complete record, and succeeds only if its verdict is a pass."""
+
+    rules: ClassVar[tuple[str, ...]] = ()
+
+    def criteria(self) -> Plan:
+        plan = Plan(**{"rule": self.rules[0], **self.plan_keys(), "bounds": self.limits("bounds")})
+        if plan.rule not in self.rules:
+            other = "ExpectSubgroupRatiosToBeBetween" if plan.rule == "bounds" else "ExpectSubgroupsToBeCalibrated"
+            raise InputError(f"For rule {plan.rule}, use {other}.")
+        return plan
+
+    def judge(self, criteria: Plan, scanned: Scanned, scores: ScoreTally | None) -> Outcome:
+        record, checks = judge(criteria, scanned.totals.tally, scores, self.provenance(scanned))
+        failures = [failure for check in checks for failure in check.failures]
+        details = {"reasons": record["reasons"], "failures": failures, "record": record}
+        return record["verdict"], {
+            "observed_value": record["overall"] and record["overall"]["ratio"],
+            "details": details,
+        }
+
+
+class ExpectSubgroupRatiosToBeBetween(_RatioExpectation):
+    """Expect every observed/expected ratio to be within the bounds, with no allowance for chance."""
+
+    rules: ClassVar[tuple[str, ...]] = ("bounds",)
+    sentence: ClassVar[str] = (
+        "The ratio of observed $outcome to the total of $prediction must be $bounds, "
+        "overall and in every group of $groupings."
+    )
+
+
+class ExpectSubgroupsToBeCalibrated(_RatioExpectation):
+    """Expect observed/expected ratios to be within the bounds, allowing for chance and the number of groups."""
+
+    rules: ClassVar[tuple[str, ...]] = ("evidence", "equivalence")
+    sentence: ClassVar[str] = f"{ExpectSubgroupRatiosToBeBetween.sentence[:-1]}, as judged by rule $rule."
+
+
+class _EstimateExpectation(_BetweenExpectation, ABC):
+    """Judges one diagnostic of the overall row, which is the observed value."""
+
+    estimate: ClassVar[tuple[str, str]] = ("", "")
+
+    def criteria(self) -> Plan:
+        plan = Plan(**self.plan_keys())
+        if not plan.diagnostics:
+            raise InputError("This expectation needs diagnostics.")
+        self.tolerated()
+        return plan
+
+    def tolerated(self) -> tuple[float | None, float | None]:
+        bounds = Criteria(slope_bounds=self.limits("slope_bounds")).slope_bounds
+        assert bounds
+        return bounds
+
+    def judge(self, criteria: Plan, scanned: Scanned, scores: ScoreTally | None) -> Outcome:
+        overall_only = criteria.model_copy(update={"groupings": ()})
+        overall: dict[str, Any] = dict(judge(overall_only, scanned.totals.tally, scores, {})[0]["overall"] or {})
+        name, field = self.estimate
+        return _outcome(check_estimate(name, field, overall, self.tolerated(), criteria.rule), overall[field])
+
+
+class ExpectCalibrationSlopeToBeBetween(_EstimateExpectation):
+    """Expect the overall calibration slope to be within the bounds, by the plan's rule."""
+
+    estimate: ClassVar[tuple[str, str]] = ("Calibration slope", "slope")
+    sentence: ClassVar[str] = (
+        "The calibration slope of $prediction for $outcome must be $slope_bounds, as judged by rule $rule."
+    )
+
+
+class ExpectAucToBeBetween(_EstimateExpectation):
+    """Expect the overall AUC to be within the bounds, by the plan's rule."""
+
+    min_value: Any = pydantic.Field(None, description="The lowest tolerated AUC.")
+    max_value: Any = pydantic.Field(None, description="The highest tolerated AUC, as a guard against leaked outcomes.")
+
+    estimate: ClassVar[tuple[str, str]] = ("AUC", "auc")
+    sentence: ClassVar[str] = "The AUC of $prediction for $outcome must be $min_auc, as judged by rule $rule."
+
+    def tolerated(self) -> tuple[float | None, float | None]:
+        given = self.limits("min_auc")
+        low, high = (
+            Criteria(min_auc=limit).min_auc for limit in (given if isinstance(given, tuple) else (given, None))
+        )
+        if not self.risk or (low is None and high in (None, 1)) or (low or 0) > (high or 1):
+            raise InputError(
+                'ExpectAucToBeBetween needs "risk", and a min_value or max_value in order between 0 and 1.'
+            )
+        return low, high

@@ -1,0 +1,48 @@
+"""What we need from GX that is not in its public API, in one place. CI runs the oldest and newest releases."""
+
+from typing import Any
+
+from great_expectations.compatibility import pydantic
+from great_expectations.core.metric_domain_types import MetricDomainTypes
+from great_expectations.execution_engine import PandasExecutionEngine, SparkDFExecutionEngine, SqlAlchemyExecutionEngine
+from great_expectations.expectations.expectation import BatchExpectation
+from great_expectations.expectations.metrics.metric_provider import metric_value
+from great_expectations.expectations.metrics.table_metric_provider import TableMetricProvider
+from great_expectations.expectations.model_field_types import ConditionParser
+from great_expectations.expectations.row_conditions import RowConditionType
+from great_expectations.render import (
+    LegacyDiagnosticRendererType,
+    LegacyRendererType,
+    RenderedStringTemplateContent,
+    RenderedTableContent,
+)
+from great_expectations.render.renderer.renderer import renderer
+from great_expectations.util import convert_to_json_serializable
+from great_expectations.validator.metric_configuration import MetricConfiguration
+
+__all__ = [
+    "BatchExpectation",
+    "ConditionParser",
+    "LegacyDiagnosticRendererType",
+    "LegacyRendererType",
+    "MetricConfiguration",
+    "MetricDomainTypes",
+    "PandasExecutionEngine",
+    "RenderedStringTemplateContent",
+    "RenderedTableContent",
+    "RowConditionType",
+    "SparkDFExecutionEngine",
+    "SqlAlchemyExecutionEngine",
+    "TableMetricProvider",
+    "convert_to_json_serializable",
+    "metric_value",
+    "pydantic",
+    "renderer",
+    "stored_expectations",
+]
+
+
+def stored_expectations(suite: Any) -> list[dict[str, Any]]:
+    """A suite's expectations as its store holds them, including any that GX dropped while loading it."""
+    store = suite._store
+    return list(store.get(store.get_key(name=suite.name, id=suite.id))["expectations"])

@@ -1,0 +1,24 @@
+"""A plan as a GX suite."""
+
+from typing import Any
+
+from great_expectations import ExpectationSuite
+
+from gx_calibration.gx import expectations
+from gx_calibration.plan import Plan
+
+
+def suite_for(plan: Plan, name: str | None) -> Any:
+    """Every expectation gets every key, so they share one scan and each result names the model and the lock."""
+    keys = plan.model_dump(mode="json", exclude_none=True)
+    classes = {
+        expectations.ExpectSubgroupsToFormPartition: any(
+            each.partition and not each.exploratory for each in plan.groupings
+        ),
+        expectations.ExpectSubgroupExpectedTotalsToBeNonzero: True,
+        expectations.ExpectSubgroupRatiosToBeBetween: plan.rule == "bounds",
+        expectations.ExpectSubgroupsToBeCalibrated: plan.rule != "bounds",
+        expectations.ExpectAucToBeBetween: plan.min_auc is not None,
+        expectations.ExpectCalibrationSlopeToBeBetween: plan.slope_bounds is not None,
+    }
+    return ExpectationSuite(name or "calibration", [each(**keys) for each, applies in classes.items() if applies])

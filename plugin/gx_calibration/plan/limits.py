@@ -1,0 +1,13 @@
+"""The stated limits. Input beyond them is refused before it can exhaust time or memory."""
+
+PLAN_BYTES = 1_000_000
+PLAN_VALUES = 200_000
+PLAN_DEPTH = 10
+GROUPINGS = 200
+CROSSED_COLUMNS = 8
+CUTS = 1_000
+CONDITIONS = 500
+CONDITION_LENGTH = 20_000
+CONDITION_TERMS = 200
+CONDITION_DEPTH = 20
+GROUPS = 50_000

@@ -1,0 +1,178 @@
+"""The plan, and the part of it that decides what is read from the data."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from pydantic import Field, ValidationError, model_validator
+
+from gx_calibration.errors import InputError
+from gx_calibration.output import PathLike
+from gx_calibration.plan import limits
+from gx_calibration.plan.fields import Bounds, Columns, Settings, Text, plan_error, refuse_repeats
+from gx_calibration.plan.groupings import Grouping
+from gx_calibration.plan.loading import read_plan_file
+from gx_calibration.plan.locks import Lock, fingerprint, verified_lock
+
+if TYPE_CHECKING:
+    from great_expectations import ExpectationSuite
+
+DEFAULT_BOUNDS = (0.8, 1.25)
+_ONE_PREDICTION = 'Name the prediction column with exactly one of "risk", "expected_count" and "rate".'
+
+
+class Scan(Settings):
+    """The columns and groupings to sum. A check that needs no outcome or no prediction may leave them out."""
+
+    outcome: Text | None = Field(None, description="Column of 0/1, booleans or whole counts.")
+    event: Text | None = Field(None, description="The outcome's label that counts as the event.")
+    risk: Text | None = Field(None, description="Column of predicted probabilities.")
+    expected_count: Text | None = Field(None, description="Column of predicted counts.")
+    rate: Text | None = Field(None, description="Column of predicted counts per unit of exposure.")
+    exposure: Text | None = Field(None, description="Column of exposure, multiplied into a rate.")
+    risk_scale: Literal["fraction", "percent"] = Field("fraction", description="How risks are written.")
+    baseline: Text | None = Field(None, description="Prediction column of the model in service.")
+    trials: Text | None = Field(None, description="Column of how many people each row stands for.")
+    weight: Text | None = Field(None, description="Column of sampling weights.")
+    cluster: Columns | None = Field(None, description="The column or columns that mark dependent rows.")
+    variance: Literal["model", "robust"] = Field("model", description="Where the tests' variance comes from.")
+    incomplete_rows: Literal["refuse", "drop"] = Field("refuse", description="For rows that lack a needed value.")
+    groupings: tuple[Grouping, ...] = Field((), max_length=limits.GROUPINGS, description="How rows are grouped.")
+
+    def __init__(self, /, **keys: Any) -> None:
+        try:
+            super().__init__(**keys)
+        except ValidationError as error:
+            raise plan_error(error) from None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _implied_variance(cls, given: Any) -> Any:
+        if isinstance(given, dict) and (given.get("weight") or given.get("cluster")):
+            if given.get("variance") == "model":
+                raise ValueError('"weight" and "cluster" need variance: robust. Remove variance: model.')
+            return {"variance": "robust", **given}
+        return given
+
+    @model_validator(mode="after")
+    def _columns_fit_together(self) -> Self:
+        if sum(column is not None for column in (self.risk, self.expected_count, self.rate)) > 1:
+            raise ValueError(_ONE_PREDICTION)
+        if self.rate and not self.exposure:
+            raise ValueError('"rate" needs "exposure". If the column holds expected counts, use "expected_count".')
+        if self.risk and self.exposure:
+            raise ValueError('"exposure" goes with "rate" or "expected_count", not with "risk".')
+        only_for_risks = {"event": self.event, "trials": self.trials, "risk_scale": self.risk_scale == "percent"}
+        for key, given in only_for_risks.items():
+            if given and (self.rate or self.expected_count):
+                raise ValueError(f'"{key}" goes with "risk" only.')
+        if self.event and self.trials:
+            raise ValueError('With "trials" the outcome is a number of events, so "event" does not apply.')
+        if self.outcome and self.prediction and self.outcome.strip().casefold() == self.prediction.strip().casefold():
+            raise ValueError(f'"{self.outcome}" is both the outcome and the prediction, so no check could fail.')
+        if sum(len(grouping.groups or ()) for grouping in self.groupings) > limits.CONDITIONS:
+            raise ValueError(f'"groupings" has more than {limits.CONDITIONS} conditions. Use a column of labels.')
+        refuse_repeats((grouping.name for grouping in self.groupings), "grouping name")
+        return self
+
+    @property
+    def prediction(self) -> str | None:
+        return self.risk or self.expected_count or self.rate
+
+    @property
+    def is_binary(self) -> bool:
+        return self.risk is not None
+
+    @property
+    def columns(self) -> list[str]:
+        """Every column that is read, once each."""
+        measured = (self.outcome, self.prediction, self.exposure, self.baseline, self.trials, self.weight)
+        grouped = (column for grouping in self.groupings for column in grouping.columns)
+        return list(dict.fromkeys([*filter(None, measured), *(self.cluster or ()), *grouped]))
+
+    def scan_identity(self) -> str:
+        """Canonical JSON of a Scan, equal for any two plans that need the same sums."""
+        keys = self.model_dump(mode="json", include=set(Scan.model_fields) - {"groupings"})
+        shapes = [grouping.shape() for grouping in sorted(self.groupings, key=lambda grouping: grouping.name)]
+        return json.dumps({**keys, "groupings": shapes}, sort_keys=True)
+
+
+class Model(Settings):
+    name: Text | None = None
+    version: Text | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, given: Any) -> Any:
+        return {"name": given} if isinstance(given, str) else given
+
+
+class Criteria(Scan):
+    """Every key of a plan, with the outcome and prediction still optional."""
+
+    title: Text | None = Field(None, description="The report's title.")
+    model: Model | None = Field(None, description="The model's name and version.")
+    bounds: Bounds = Field(DEFAULT_BOUNDS, description="Tolerated ratios, inclusive.")
+    rule: Literal["evidence", "bounds", "equivalence"] = Field("evidence", description="How the verdict is reached.")
+    alpha: float = Field(0.05, ge=1e-9, le=0.5, description="Test level; intervals are 1 − alpha.")
+    min_expected: float = Field(10.0, ge=0, description="A ratio with fewer expected events is unstable.")
+    diagnostics: bool = Field(True, description="Whether to compute AUC, slope, intercept, Brier score and curves.")
+    min_auc: float | None = Field(None, gt=0, le=1, description="The lowest tolerated overall AUC.")
+    slope_bounds: Bounds | None = Field(None, description="Tolerated overall calibration slopes.")
+    lock: Lock | None = Field(None, description="When the plan was locked; set by Plan.load.")
+
+    @model_validator(mode="after")
+    def _criteria_fit_together(self) -> Self:
+        own_bounds = {f'bounds of "{grouping.name}"': grouping.bounds for grouping in self.groupings}
+        for key, bounds in {"bounds": self.bounds, **own_bounds}.items():
+            low, high = bounds or (None, None)
+            if self.rule != "bounds" and ((low is not None and low >= 1) or (high is not None and high <= 1)):
+                raise ValueError(f"{key}: They must lie either side of 1, except under rule: bounds.")
+        if self.min_auc is not None and (self.rate or self.expected_count):
+            raise ValueError('"min_auc" goes with "risk" only: counts have no AUC.')
+        if (self.min_auc is not None or self.slope_bounds) and not self.diagnostics:
+            raise ValueError('"min_auc" and "slope_bounds" need diagnostics: true.')
+        if self.lock and self.lock.sha256 != fingerprint(self.gating_settings()):
+            raise ValueError("lock: A gating setting has changed since the plan was locked.")
+        return self
+
+    def settings(self) -> dict[str, Any]:
+        """Every effective setting, as plain values that make the same plan again."""
+        return self.model_dump(mode="json", exclude={"lock"})
+
+    def gating_settings(self) -> dict[str, Any]:
+        """The settings that can change the verdict."""
+        keys = self.model_dump(mode="json", exclude={"lock", "title", "model", "diagnostics"})
+        gating = {grouping.pop("name"): grouping for grouping in keys["groupings"] if not grouping["exploratory"]}
+        return {**keys, "groupings": gating}
+
+
+class Plan(Criteria):
+    """What is checked. Takes the keys of a plan file, and raises InputError for a bad one.
+
+    >>> Plan(outcome="y", risk="p", groupings=["sex", ["sex", "site"]]).groupings[1].name
+    'sex × site'
+    """
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if not self.outcome:
+            raise ValueError('"outcome" is required: name the column of what happened.')
+        if not self.prediction:
+            raise ValueError(_ONE_PREDICTION)
+        return self
+
+    @classmethod
+    def load(cls, path: PathLike) -> Self:
+        """Read a YAML plan, and hold it to the lock beside it if there is one."""
+        keys = read_plan_file(Path(path))
+        if "lock" in keys:
+            raise InputError('A plan file cannot set "lock". Remove the key and run: gxcal lock PLAN')
+        plan = cls(**keys)
+        return plan.model_copy(update={"lock": verified_lock(Path(path), plan.gating_settings())})
+
+    def to_suite(self, name: str | None = None) -> "ExpectationSuite":
+        """The plan as a GX suite whose expectations share one scan."""
+        from gx_calibration.gx.suite import suite_for
+
+        return suite_for(self, name)

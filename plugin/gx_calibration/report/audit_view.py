@@ -1,0 +1,122 @@
+"""A record as the plain values that the report's templates lay out."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from gx_calibration import wording
+from gx_calibration.record import Record, all_groups, sections
+from gx_calibration.report import charts
+from gx_calibration.report.charts import View
+from gx_calibration.report.front_page import banner, front_page, variance_share
+from gx_calibration.report.selection import printed_groups
+from gx_calibration.report.tables import grouping_view
+
+MOST_GROUPS = 300
+_GX_FACTS = {
+    "suite": "GX suite",
+    "data_source": "GX data source",
+    "asset": "GX asset",
+    "file": "File",
+    "table": "Table",
+    "batch": "GX batch",
+    "fingerprint": "GX data fingerprint",
+    "run_name": "GX run",
+    "run_time": "GX run time",
+    "version": "GX version",
+}
+_DATA_FACTS = {
+    "database": "Database",
+    "table": "Table",
+    "query_sha256": "Query SHA-256",
+    "row_condition": "Row condition",
+}
+_MOST_FILES = 10
+
+
+def audit_view(record: Record, *, jeffreys: bool) -> View:
+    parts = sections(record)
+    titles = {section["plan"]["title"] for section in parts}
+    models = {model_name(section["plan"]) for section in parts}
+    digest = next((each["sha256"] for each in record["data"].get("files", ())), None)
+    return {
+        "title": (titles.pop() if len(titles) == 1 else None) or "Calibration in subgroups",
+        "model": models.pop() if len(models) == 1 else None,
+        "time": record["run"].get("time"),
+        "footer": f"Data SHA-256 {digest[:12]}…" if digest and len(record["data"]["files"]) == 1 else "",
+        "banner": banner(record),
+        "sections": [_section(section, MOST_GROUPS // len(parts), jeffreys) for section in parts],
+        "provenance": [] if parts else list(provenance(record)),
+    }
+
+
+def model_name(plan: Mapping[str, Any]) -> str:
+    model = plan["model"] or {}
+    return ", ".join(filter(None, (model.get("name"), model.get("version") and f"version {model['version']}")))
+
+
+def _section(record: Record, most_groups: int, jeffreys: bool) -> View:
+    plan, top = record["plan"], banner(record)
+    groupings = []
+    for grouping, (shown, left_out) in zip(
+        record["groupings"], printed_groups(record["groupings"], most_groups), strict=True
+    ):
+        funnel = charts.funnel(grouping["groups"], grouping["bounds"], variance_share(record), (178.0, 52.0))
+        groupings.append(grouping_view(record, grouping, shown, left_out) | {"funnel": funnel})
+    groups = [group for _, group in all_groups(record)]
+    return {
+        "record": record,
+        "plan": plan,
+        "overall": record["overall"],
+        "model": model_name(plan),
+        "banner": top,
+        "front": front_page(record, top["lines"]),
+        "groupings": groupings,
+        "jeffreys": jeffreys and "jeffreys_p" in groups[0],
+        "diagnostics": _diagnostics(record),
+        "tested": sum(group["p_adjusted"] is not None for group in groups),
+        "intervals": sum(group["ratio"] is not None for group in groups),
+        "has_common_events": any(group["non_events"] for group in groups),
+        "provenance": list(provenance(record)),
+    }
+
+
+def _diagnostics(record: Record) -> View | None:
+    if "diagnostics" not in record:
+        return None
+    found, is_binary = record["diagnostics"], bool(record["plan"]["risk"])
+    curves = found["curves"] or {}
+    groups = {(grouping["name"], group["label"]): group for grouping, group in all_groups(record) if grouping}
+    panels = []
+    for each in found["group_curves"]:
+        group = groups[each["grouping"], each["label"]]
+        chart = charts.calibration(each, is_binary, (42.0, 27.0), group["status"])
+        panels.append({"grouping": each["grouping"], "group": group, "chart": chart})
+    return {
+        "exact": found["exact"],
+        "calibration": curves and charts.calibration(curves, is_binary, (178.0, 62.0)),
+        "roc": curves.get("roc") and charts.roc(curves["roc"], (86.0, 46.0)),
+        "decision": curves.get("net_benefit") and charts.decision(curves["net_benefit"], (86.0, 46.0)),
+        "panels": panels,
+    }
+
+
+def provenance(record: Mapping[str, Any]) -> Iterator[tuple[str, str]]:
+    data, run = record["data"], record["run"]
+    files = data.get("files", [])
+    for each in files[:_MOST_FILES]:
+        yield "File", each["name"] + (f", sheet {each['sheet']}" if "sheet" in each else "")
+        yield "File SHA-256", each["sha256"]
+    if len(files) > _MOST_FILES:
+        yield "More files", f"{len(files) - _MOST_FILES:,}, listed in the record"
+    if not files and "source" in data:
+        yield "Source", f"{data['source']}; its content is not identified by a hash of ours"
+    yield from ((name, data[key]) for key, name in _DATA_FACTS.items() if data.get(key))
+    yield from ((name, data["gx"][key]) for key, name in _GX_FACTS.items() if key in data.get("gx", {}))
+    if "rows" in data:
+        yield "Rows", f"{wording.count(data['rows'])} used, {wording.count(data['dropped_rows'])} dropped as incomplete"
+    if run.get("plan_sha256"):
+        yield "Plan SHA-256", run["plan_sha256"]
+    if run.get("time"):
+        yield "Audited at", run["time"]
+    if run.get("versions"):
+        yield "Software", ", ".join(f"{name} {version}" for name, version in run["versions"].items())

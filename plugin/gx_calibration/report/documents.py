@@ -1,0 +1,56 @@
+"""The forms that a record can take. Jinja and WeasyPrint are loaded only for the forms that need them."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, TypedDict
+
+from gx_calibration.output import PathLike
+from gx_calibration.record import Record, to_json
+from gx_calibration.report import spreadsheet
+from gx_calibration.report.audit_view import audit_view
+from gx_calibration.report.comparison_view import comparison_view
+
+
+class Style(TypedDict, total=False):
+    paper: str
+    logo: PathLike | None
+    templates: PathLike | None
+    jeffreys: bool
+
+
+@dataclass(frozen=True)
+class Document:
+    content: Mapping[str, Any]
+    template: str
+    view: Callable[[Style], dict[str, Any]]
+    table: Callable[[], list[dict[str, Any]]]
+
+    def html(self, style: Style, *, for_pdf: bool = False) -> str:
+        from gx_calibration.report.pages import render
+
+        context = {**self.view(style), "record": self.content, "for_pdf": for_pdf}
+        return render(self.template, context, style.get("paper", "A4"), style.get("logo"), style.get("templates"))
+
+    def pdf(self, style: Style) -> bytes:
+        from gx_calibration.report.pdf import to_pdf
+
+        return to_pdf(self.html(style, for_pdf=True), to_json(self.content), self.content["run"].get("time"))
+
+    def csv(self) -> bytes:
+        return spreadsheet.to_csv(self.table())
+
+
+def audit_document(record: Record) -> Document:
+    def view(style: Style) -> dict[str, Any]:
+        return audit_view(record, jeffreys=style.get("jeffreys", False))
+
+    return Document(record, "report.html", view, lambda: spreadsheet.audit_rows(record))
+
+
+def comparison_document(comparison: Mapping[str, Any]) -> Document:
+    return Document(
+        comparison,
+        "comparison.html",
+        lambda _: comparison_view(comparison),
+        lambda: spreadsheet.comparison_rows(comparison),
+    )

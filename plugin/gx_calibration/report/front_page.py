@@ -1,0 +1,85 @@
+"""Page one: as much of what matters most as fits on it."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+from gx_calibration.record import Record, gating_groups, worst_first
+from gx_calibration.report import charts
+from gx_calibration.report.charts import View
+from gx_calibration.report.headlines import headline
+from gx_calibration.report.tables import Row, cancelling, ratio_table
+
+# In millimetres on Letter, the shorter paper: what is left for reasons, rows and charts, and what each takes.
+_ROOM, _LINE, _ROW, _CHARTS = 140.0, 4.5, 5.9, 64.0
+_REASON_LETTERS, _LABEL_LETTERS, _TITLE_LETTERS = 112, 30, 42
+_CHART_SIZE = (86.0, 48.0)
+_MOST_REASON_LINES = 14
+
+
+def variance_share(record: Record) -> float:
+    """Roughly Var(O)/E, which for binary outcomes falls as the risks rise."""
+    overall, plan = record["overall"], record["plan"]
+    return (
+        max(1 - overall["expected"] / overall["n"], 1e-3)
+        if overall and overall["n"] and plan["risk"] and not plan["weight"]
+        else 1.0
+    )
+
+
+def banner(record: Record) -> View:
+    reasons = list(record["reasons"])
+    gating = (each for each in record["groupings"] if not each["exploratory"])
+    reasons += [sentence for each in gating if (sentence := cancelling(record, each))][:1]
+    shown, lines = [], 0
+    for reason in reasons:
+        needed = math.ceil(len(reason) / _REASON_LETTERS)
+        if shown and lines + needed > _MOST_REASON_LINES:
+            break
+        shown.append(reason)
+        lines += needed
+    return {
+        "verdict": record["verdict"],
+        "headline": headline(record),
+        "reasons": shown,
+        "more": reasons[len(shown) :],
+        "lines": lines,
+    }
+
+
+def front_page(record: Record, banner_lines: int) -> View:
+    overall, plan = record["overall"], record["plan"]
+    assert overall
+    rows = sorted((row for row in gating_groups(record) if row[0]), key=lambda row: worst_first(row[1]))
+    statuses = Counter(group["status"] for _, group in rows)
+    room = _ROOM - _LINE * banner_lines - 9 * (len(plan["title"] or "") // _TITLE_LETTERS)
+    curves = record.get("diagnostics", {}).get("curves")
+    funnel = charts.funnel([group for _, group in rows], plan["bounds"], variance_share(record), _CHART_SIZE)
+    has_charts = bool(funnel or curves) and _fitting(rows, room - _CHARTS) >= min(
+        len(rows), len(rows) - statuses["within"] + 2
+    )
+    shown = rows[: _fitting(rows, room - _CHARTS * has_charts)]
+    with_gaps = [row for row in rows if row[1]["status"] != "within"] or rows
+    widest = max(with_gaps, key=lambda row: abs(row[1]["observed"] - row[1]["expected"]), default=None)
+    return {
+        "table": ratio_table(record, [(None, overall), *shown], plan["bounds"]),
+        "statuses": {status: statuses[status] for status in ("outside", "undefined", "watch", "within")},
+        "shown": dict(Counter(group["status"] for _, group in shown)),
+        "groups": len(rows),
+        "has_own_bounds": any(each["bounds"] != plan["bounds"] for each in record["groupings"]),
+        "widest": widest and {"label": widest[1]["label"], "gap": widest[1]["observed"] - widest[1]["expected"]},
+        "funnel": funnel if has_charts else None,
+        "calibration": charts.calibration(curves, bool(plan["risk"]), _CHART_SIZE) if has_charts and curves else None,
+    }
+
+
+def _fitting(rows: Sequence[Row], room: float) -> int:
+    headings = set()
+    for count, (grouping, group) in enumerate(rows):
+        letters = len(group["label"]) + len(grouping["name"] if grouping else "")
+        room -= _ROW * (1 + (group["decided_by"] == "non_events") + (group["status"] not in headings))
+        room -= 3.8 * (letters // _LABEL_LETTERS)
+        headings.add(group["status"])
+        if room < 0:
+            return count
+    return len(rows)

@@ -1,0 +1,106 @@
+"""A record or a comparison as a table on the terminal."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from gx_calibration import wording
+from gx_calibration.record import GroupRecord, Record, deciding, sections
+from gx_calibration.report.comparison_view import comparison_tables
+from gx_calibration.report.headlines import headline
+from gx_calibration.report.selection import printed_groups
+
+_MOST_GROUPS = 60
+_STYLES = {
+    "outside": "bold red",
+    "undefined": "bold red",
+    "watch": "yellow",
+    "fail": "red",
+    "inconclusive": "yellow",
+    "pass": "green",
+}
+
+
+def show(content: Any) -> None:
+    console = Console(highlight=False)
+    if "cohorts" in content:
+        console.print(_comparison_table(content))
+    else:
+        for section in sections(content):
+            console.print(_audit_table(section))
+        blocked = "" if content["verdict"] == "pass" else " The release is blocked."
+        console.print(Text(f"{headline(content)}.{blocked}", f"bold {_STYLES[content['verdict']]}"), soft_wrap=True)
+    for reason in content["reasons"]:
+        console.print(Text(f"- {wording.printable(reason)}"), soft_wrap=True)
+
+
+def _table(figures: Iterable[str], words: Iterable[str] = ()) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, padding=(0, 1, 0, 0))
+    table.add_column("Group", overflow="fold")
+    for heading in figures:
+        table.add_column(Text(wording.printable(heading)), justify="right", overflow="fold")
+    for heading in words:
+        table.add_column(heading, overflow="fold")
+    return table
+
+
+def _add(table: Table, cells: Sequence[str], style: str = "") -> None:
+    # As Text, a label such as [red] is not read as markup.
+    table.add_row(*(Text(wording.printable(cell)) for cell in cells), style=style)
+
+
+def _audit_table(record: Record) -> Table:
+    assert record["overall"]
+    table = _table(
+        ["n", "Observed", "Expected", "Ratio", f"{wording.confidence(record['plan']['alpha'])} CI"], ["Status"]
+    )
+    _add_group(table, record["overall"], "", record["plan"]["bounds"])
+    for grouping, (shown, left_out) in zip(
+        record["groupings"], printed_groups(record["groupings"], _MOST_GROUPS), strict=True
+    ):
+        _add(table, [grouping["name"] + " (exploratory)" * grouping["exploratory"]], "bold")
+        for group in shown:
+            _add_group(table, group, "  ", grouping["bounds"])
+        if left_out:
+            _add(table, [f"  {len(left_out):,} more: see --csv"], "dim")
+    return table
+
+
+def _add_group(table: Table, group: GroupRecord, indent: str, bounds: wording.Bounds) -> None:
+    status = (
+        group["status"] + ", unstable" * (group["stability"] == "unstable") if group["assessed"] else "not assessed"
+    )
+    rows = [(indent + group["label"], wording.count(group["n"]), group, status)]
+    if (figures := deciding(group)) is not group:
+        rows.append((f"{indent}  non-events", "", figures, ""))  # type: ignore[arg-type]
+    for label, people, each, words in rows:
+        totals = wording.count(each["observed"]), wording.total(each["expected"]), wording.ratio(each["ratio"], bounds)
+        _add(
+            table,
+            [label, people, *totals, wording.interval(each["ci_low"], each["ci_high"]), words],
+            _STYLES.get(status.split(",")[0], ""),
+        )
+
+
+def _comparison_table(comparison: Mapping[str, Any]) -> Table:
+    measures = [("ratio", "Ratio", 2), ("auc", "AUC", 3)][: 1 + bool(comparison["cohorts"][0]["plan"]["risk"])]
+    table = _table(f"{title} {cohort['name']}" for _, title, _ in measures for cohort in comparison["cohorts"])
+    table.caption = "* changed by more than chance"
+    for part in comparison_tables(comparison, _MOST_GROUPS):
+        if part["name"]:
+            _add(table, [part["name"]], "bold")
+        for row in part["groups"]:
+            cells = (
+                wording.decimal(figures and figures[key], places)
+                + ("*" if figures and figures.get(f"{key}_changed") else " ")
+                for key, _, places in measures
+                for figures in row["cohorts"]
+            )
+            _add(table, ["  " * bool(part["name"]) + row["label"], *cells])
+        if part["left_out"]:
+            _add(table, [f"  {part['left_out']:,} more: see --csv"], "dim")
+    return table

@@ -1,0 +1,1 @@
+"""Pure NumPy and SciPy over tallies, vectorised across groups. Knows no engine, GX or report."""
