@@ -21,6 +21,11 @@ def decimal(value: float | None, places: int = 2) -> str:
     return f"{value:,.{places}f}"
 
 
+def fixed(value: float | None, places: int = 2) -> str:
+    """A number on a scale where small values need no extra digits, such as a slope."""
+    return UNDEFINED if value is None else f"{value:z,.{places}f}".replace("-", "−")
+
+
 def ratio(value: float | None, bounds: Bounds = ()) -> str:
     """A ratio to two decimals, or as many as tell it from a bound that it lies just beyond."""
     places = 2

@@ -157,9 +157,10 @@ def _times_the_data(ratio: float, low: float, high: float, bounds: Bounds) -> fl
     """By what factor the data must grow for an interval to fit the bounds: 0 if it fits, infinite if it never will."""
     if not spills(low, high, bounds):
         return 0.0
-    sides = [(ratio - low, ratio - bounds[0])] if bounds[0] else []
-    sides += [] if bounds[1] is None else [(high - ratio, bounds[1] - ratio)]
-    # Reach falls with the root of the data; the part that is skew falls faster, so this errs on the high side.
+    # On the scale of square roots an interval is nearly symmetric, and shrinks with the root of the data.
+    centre = math.sqrt(ratio)
+    sides = [(centre - math.sqrt(low), centre - math.sqrt(bounds[0]))] if bounds[0] else []
+    sides += [] if bounds[1] is None else [(math.sqrt(high) - centre, math.sqrt(bounds[1]) - centre)]
     return max(math.inf if room <= 0 else (reach / room) ** 2 for reach, room in sides)
 
 

@@ -6,6 +6,7 @@ as a wide one. The sample is chosen by arithmetic alone, so every engine and row
 
 import math
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -60,7 +61,7 @@ def grid_score(measures: Measures, sample: Floats, steps: int) -> GridScore:
         ladder = np.append(1 / (1 + np.exp(-np.arange(-40.0, 36.0, 2.0))), 1.0)
     else:
         ladder = sample[len(sample) // 2] * np.exp(np.arange(-30.0, 32.0, 2.0))
-    quantiles = sample[np.linspace(0, len(sample) - 1, _QUANTILES + 1).astype(int)]
+    quantiles = sample[_with_gaps(sample, np.linspace(0, len(sample) - 1, _QUANTILES + 1).astype(int).tolist())]
     knots = np.unique(np.concatenate([[ABOVE_ZERO], quantiles[quantiles > 1e-200], ladder]))
     shares = np.diff(np.searchsorted(sample, knots)) / len(sample)
     lines, first = [Line(0.0, 0, 0.0)], 1
@@ -69,3 +70,13 @@ def grid_score(measures: Measures, sample: Floats, steps: int) -> GridScore:
         lines.append(Line(start, first, count / width))
         first += count + 1  # one to spare, in case rounding lifts a score to the top of its line
     return GridScore(measures, (*lines, Line(float(knots[-1]), first, 0.0)))
+
+
+def _with_gaps(sample: Floats, places: list[int]) -> list[int]:
+    """Places in the sample, and both ends of any gap that would take most of the steps between two of them."""
+    gaps, ends = np.diff(sample), set(places)
+    for first, last in pairwise(sorted(ends)):
+        widest = first + int(gaps[first:last].argmax())
+        if gaps[widest] > (sample[last] - sample[first]) / 2:
+            ends |= {widest, widest + 1}
+    return sorted(ends)

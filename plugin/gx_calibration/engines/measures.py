@@ -79,6 +79,10 @@ class Measures:
     def is_usable(self, rows: Rows) -> Expr:
         return all_of(self.requirements(rows))
 
+    def has_people(self, rows: Rows) -> Expr:
+        """Whether a row is usable and stands for somebody, as it must to make its cluster count."""
+        return self.is_usable(rows) & (rows.number(self.scan.trials) > 0) if self.scan.trials else self.is_usable(rows)
+
     def outcome(self, rows: Rows) -> Expr:
         assert self.scan.outcome
         if self.coding:

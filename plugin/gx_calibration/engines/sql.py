@@ -90,12 +90,14 @@ class SqlEngine(RelationalEngine):
         numbers = sa.union_all(*(sa.select(constant(number).label(SET)) for number in range(times))).subquery()
         return sa.select(relation, numbers).select_from(relation.join(numbers, sa.true())).subquery()
 
+    def statement(self, relation: Relation, limit: int | None, order: Sequence[str]) -> sa.Select[Any]:
+        return sa.select(relation).order_by(*(relation.c[name] for name in order)).limit(limit)
+
     def fetch(
         self, relation: Relation, limit: int | None = None, order: Sequence[str] = ()
     ) -> dict[str, Sequence[Any]]:
-        statement = sa.select(relation).order_by(*(relation.c[name] for name in order)).limit(limit)
         columns: dict[str, list[Any]] = {field.name: [] for field in relation.c}
-        with self._run(statement) as result:
+        with self._run(self.statement(relation, limit, order)) as result:
             try:
                 for rows in result.partitions(_FETCH_ROWS):
                     for column, values in zip(columns.values(), zip(*rows, strict=True), strict=True):

@@ -33,7 +33,7 @@ _DATA_FACTS = {
 _MOST_FILES = 10
 
 
-def audit_view(record: Record, *, jeffreys: bool) -> View:
+def audit_view(record: Record, *, paper: str, jeffreys: bool) -> View:
     parts = sections(record)
     titles = {section["plan"]["title"] for section in parts}
     models = {model_name(section["plan"]) for section in parts}
@@ -44,7 +44,7 @@ def audit_view(record: Record, *, jeffreys: bool) -> View:
         "time": record["run"].get("time"),
         "footer": f"Data SHA-256 {digest[:12]}…" if digest and len(record["data"]["files"]) == 1 else "",
         "banner": banner(record),
-        "sections": [_section(section, MOST_GROUPS // len(parts), jeffreys) for section in parts],
+        "sections": [_section(section, MOST_GROUPS // len(parts), paper, jeffreys) for section in parts],
         "provenance": [] if parts else list(provenance(record)),
     }
 
@@ -54,7 +54,7 @@ def model_name(plan: Mapping[str, Any]) -> str:
     return ", ".join(filter(None, (model.get("name"), model.get("version") and f"version {model['version']}")))
 
 
-def _section(record: Record, most_groups: int, jeffreys: bool) -> View:
+def _section(record: Record, most_groups: int, paper: str, jeffreys: bool) -> View:
     plan, top = record["plan"], banner(record)
     groupings = []
     for grouping, (shown, left_out) in zip(
@@ -69,7 +69,7 @@ def _section(record: Record, most_groups: int, jeffreys: bool) -> View:
         "overall": record["overall"],
         "model": model_name(plan),
         "banner": top,
-        "front": front_page(record, top["lines"]),
+        "front": front_page(record, top["lines"], paper),
         "groupings": groupings,
         "jeffreys": jeffreys and "jeffreys_p" in groups[0],
         "diagnostics": _diagnostics(record),

@@ -25,7 +25,7 @@ def ratio_axis(bounds: Bounds) -> Axis:
     reach = math.exp(min(5 * furthest, max(1.12, 1.6 * furthest)))
     axis, ticks = Axis(1 / reach, reach, [], is_log=True), [1.0]
     for value in (*limits, 0.5, 2.0, 0.8, 1.2, 0.9, 1.1):
-        gap = 0.085 if value in limits else 0.16
+        gap = 0.04 if value in limits else 0.17
         if axis.low < value < axis.high and all(abs(axis.share(value) - axis.share(tick)) >= gap for tick in ticks):
             ticks.append(value)
     return Axis(axis.low, axis.high, [(tick, f"{tick:.3g}") for tick in ticks], is_log=True)
@@ -36,7 +36,13 @@ def _across(axis: Axis, value: float) -> float:
 
 
 def row_scale(axis: Axis) -> View:
-    return {"width": ROW_PLOT_WIDTH, "ticks": [(_across(axis, value), text) for value, text in axis.ticks]}
+    """Each tick's place, text, and the place of that text, which leans away from the 1 where they are close."""
+    one, ticks = _across(axis, 1), []
+    for value, text in axis.ticks:
+        at = _across(axis, value)
+        clear = max(abs(at - one), 1.6 + 0.55 * len(text))
+        ticks.append((at, text, at if value == 1 else round(one + math.copysign(clear, at - one), 2)))
+    return {"width": ROW_PLOT_WIDTH, "ticks": ticks}
 
 
 def row_plot(axis: Axis, figures: Mapping[str, Any], bounds: Bounds, status: str) -> View:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, TypedDict
 
+from gx_calibration.errors import InputError
 from gx_calibration.output import PathLike
 from gx_calibration.record import Record, to_json
 from gx_calibration.report import spreadsheet
@@ -18,6 +19,13 @@ class Style(TypedDict, total=False):
     jeffreys: bool
 
 
+def _paper(style: Style) -> str:
+    paper = style.get("paper", "A4")
+    if paper.lower() not in ("a4", "letter"):
+        raise InputError(f'The paper must be A4 or Letter, not "{paper}".')
+    return paper.lower()
+
+
 @dataclass(frozen=True)
 class Document:
     content: Mapping[str, Any]
@@ -29,7 +37,7 @@ class Document:
         from gx_calibration.report.pages import render
 
         context = {**self.view(style), "record": self.content, "for_pdf": for_pdf}
-        return render(self.template, context, style.get("paper", "A4"), style.get("logo"), style.get("templates"))
+        return render(self.template, context, _paper(style), style.get("logo"), style.get("templates"))
 
     def pdf(self, style: Style) -> bytes:
         from gx_calibration.report.pdf import to_pdf
@@ -42,7 +50,7 @@ class Document:
 
 def audit_document(record: Record) -> Document:
     def view(style: Style) -> dict[str, Any]:
-        return audit_view(record, jeffreys=style.get("jeffreys", False))
+        return audit_view(record, paper=_paper(style), jeffreys=style.get("jeffreys", False))
 
     return Document(record, "report.html", view, lambda: spreadsheet.audit_rows(record))
 

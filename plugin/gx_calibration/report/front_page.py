@@ -10,10 +10,11 @@ from gx_calibration.report.charts import View
 from gx_calibration.report.headlines import headline
 from gx_calibration.report.tables import Row, cancelling, ratio_table
 
-# In millimetres on Letter, the shorter paper: what is left for reasons, rows and charts, and what each takes.
-_ROOM, _LINE, _ROW, _CHARTS = 140.0, 4.5, 5.9, 64.0
-_REASON_LETTERS, _LABEL_LETTERS, _TITLE_LETTERS = 112, 30, 42
-_CHART_SIZE = (86.0, 48.0)
+# In millimetres: what a page has left for reasons, rows and charts, and what each of those takes.
+_ROOM = {"a4": 174.0, "letter": 156.0}
+_LINE, _ROW, _CHARTS = 4.9, 5.6, 60.0
+_REASON_LETTERS, _LABEL_LETTERS, _TITLE_LETTERS = 108, 31, 42
+_CHART_SIZE = (86.0, 45.0)
 _MOST_REASON_LINES = 14
 
 
@@ -47,17 +48,15 @@ def banner(record: Record) -> View:
     }
 
 
-def front_page(record: Record, banner_lines: int) -> View:
+def front_page(record: Record, banner_lines: int, paper: str) -> View:
     overall, plan = record["overall"], record["plan"]
     assert overall
     rows = sorted((row for row in gating_groups(record) if row[0]), key=lambda row: worst_first(row[1]))
     statuses = Counter(group["status"] for _, group in rows)
-    room = _ROOM - _LINE * banner_lines - 9 * (len(plan["title"] or "") // _TITLE_LETTERS)
+    room = _ROOM[paper] - _LINE * banner_lines - 9 * (len(plan["title"] or "") // _TITLE_LETTERS)
     curves = record.get("diagnostics", {}).get("curves")
     funnel = charts.funnel([group for _, group in rows], plan["bounds"], variance_share(record), _CHART_SIZE)
-    has_charts = bool(funnel or curves) and _fitting(rows, room - _CHARTS) >= min(
-        len(rows), len(rows) - statuses["within"] + 2
-    )
+    has_charts = bool(funnel or curves) and _fitting(rows, room - _CHARTS) >= len(rows) - statuses["within"]
     shown = rows[: _fitting(rows, room - _CHARTS * has_charts)]
     with_gaps = [row for row in rows if row[1]["status"] != "within"] or rows
     widest = max(with_gaps, key=lambda row: abs(row[1]["observed"] - row[1]["expected"]), default=None)

@@ -23,7 +23,7 @@ _FILTERS = (
     "confidence",
     "count",
     "decimal",
-    "interval",
+    "fixed", "interval",
     "listing",
     "p_value",
     "percent",
@@ -41,8 +41,6 @@ def font(name: str) -> bytes:
 def render(
     template: str, context: Mapping[str, Any], paper: str, logo: PathLike | None, folder: PathLike | None
 ) -> str:
-    if paper.lower() not in ("a4", "letter"):
-        raise InputError(f'The paper must be A4 or Letter, not "{paper}".')
     if folder is not None and not Path(folder).is_dir():
         raise InputError(f"There is no folder of templates at {folder}.")
     ours = jinja2.FileSystemLoader(str(_TEMPLATES))
@@ -62,7 +60,7 @@ def render(
     }
     try:
         return environment.get_template(template).render(
-            **context, paper=paper.lower(), fonts=fonts, logo=logo and _logo(Path(logo))
+            **context, paper=paper, fonts=fonts, logo=logo and _logo(Path(logo))
         )
     except (jinja2.TemplateError, RecursionError) as error:
         if not folder:

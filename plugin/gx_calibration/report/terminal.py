@@ -31,7 +31,7 @@ def show(content: Any) -> None:
         console.print(_comparison_table(content))
     else:
         for section in sections(content):
-            console.print(_audit_table(section))
+            console.print(_audit_table(section), "")
         blocked = "" if content["verdict"] == "pass" else " The release is blocked."
         console.print(Text(f"{headline(content)}.{blocked}", f"bold {_STYLES[content['verdict']]}"), soft_wrap=True)
     for reason in content["reasons"]:
@@ -39,7 +39,7 @@ def show(content: Any) -> None:
 
 
 def _table(figures: Iterable[str], words: Iterable[str] = ()) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True, padding=(0, 1, 0, 0))
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
     table.add_column("Group", overflow="fold")
     for heading in figures:
         table.add_column(Text(wording.printable(heading)), justify="right", overflow="fold")

@@ -97,11 +97,15 @@ class DelimitedTable(Table):
         footer.refuse_totals()
 
     def _rest_of_quote(self, file: TextIO, piece: str, line: int) -> str:
-        more = file.read(_PIECE // 16) + file.readline()
-        if not more or len(piece) > 2 * _PIECE:
-            opened = line + piece.count("\n", 0, piece.rfind('"'))
-            raise InputError(f"{self._name} has a quote that is never closed, near row {opened}. Close or remove it.")
-        return more
+        """The lines that close the quote in which a piece ends."""
+        lines, quotes, length = [], 1, len(piece)
+        while quotes % 2:
+            lines.append(more := file.readline())
+            quotes, length = quotes + more.count('"'), length + len(more)
+            if not more or length > 2 * _PIECE:
+                opened = line + piece.count("\n", 0, piece.rfind('"'))
+                raise InputError(f"{self._name} has a quote that is never closed, near row {opened}. Close or remove it.")
+        return "".join(lines)
 
     def _parse(self, piece: str, line: int, places: set[int]) -> pa.Table | None:
         """Some columns of a piece, named by position; None if the piece ends inside quotes."""

@@ -1,0 +1,176 @@
+"""Groupings, statuses and verdicts, in cases worked by hand, and the invariances of the tally."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from helpers import BY_G, CALIBRATED, CANCELLING, assert_same, cohort, groups, record, rows, totals
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+
+import gx_calibration as gxc
+
+OLD = {"name": "old", "partition": False, "groups": [{"name": f"≥{age}", "where": f"age >= {age}"} for age in range(30, 90, 10)]}
+EVERY_FORM = ["g", ["g", "h"], {"column": "age", "cuts": [40, 65]}, {"column": "h", "levels": ["y", "x"]}, OLD]
+
+
+def test_the_worked_case():
+    found = record(rows(("A", 100, 14, 0.1), ("B", 100, 26, 0.3)))
+    a, b = groups(found).values()
+    assert (a["ratio"], b["ratio"], found["overall"]["ratio"]) == approx((1.4, 26 / 30, 1))
+    assert (a["share_of_expected"], b["share_of_expected"]) == approx((0.25, 0.75))
+    assert (a["status"], a["stability"], found["verdict"]) == ("watch", "stable", "inconclusive")
+    json.dumps(found, allow_nan=False)
+
+
+@pytest.mark.parametrize(
+    ("cells", "keys", "verdict", "reason"),
+    [
+        (CANCELLING, {}, "fail", '"A": 140 observed against 100.0 expected, a ratio of 1.40, above the bound of 1.25'),
+        (CANCELLING, {"groupings": [{"column": "g", "bounds": [0.5, 2]}]}, "pass", "all 2 groups"),
+        (CANCELLING, {"groupings": [{"column": "g", "exploratory": True}]}, "pass", "no subgroup was checked"),
+        ([*CALIBRATED, ("C", 100, 14, 0.1)], {}, "pass", 'To watch.*"C"'),
+        ([*CALIBRATED, ("C", 100, 14, 0.1)], {"rule": "bounds"}, "fail", "1.40"),
+        ([*CALIBRATED, ("C", 100, 10, 0.1)], {"rule": "equivalence"}, "inconclusive", '"C".*times as much data'),
+        ([*CALIBRATED, ("C", 200, 25, 0.01)], {}, "fail", "25 observed against 2.0"),
+        ([*CALIBRATED, ("C", 20, 2, 0)], {}, "fail", "no events expected and 2 observed"),
+        ([("A", 3000, 375, 0.1)], {"rule": "bounds"}, "pass", "within"),
+        ([("A", 30000, 3751, 0.1)], {"rule": "bounds"}, "fail", "ratio of 1.2503"),
+        ([("A", 3000, 375, 0.1)], {"rule": "bounds", "bounds": [1.1, 1.3]}, "pass", "within"),
+        ([("A", 300, 30, 0.1)], {}, "inconclusive", "even a perfect match"),
+        ([("A", 1000, 127, 0.1)], {"alpha": 0.001}, "inconclusive", "Chance could explain it"),
+        ([(f"g{n}", 50, 5, 0.1) for n in range(60)], {}, "inconclusive", "100% of the expected.*About 2 times.*cuts"),
+        ([("A", 5000, 4000, 0.95)], {}, "fail", "1,000 non-events observed against 250.0"),
+        ([("A", 5000, 4500, 1.0)], {}, "fail", "500 non-events observed against 0.0"),
+        ([("A", 500, 475, 0.95)], {}, "inconclusive", "25.0 non-events expected"),
+        ([("A", 500, 0, 0)], {}, "fail", "Overall: no events expected"),
+    ],
+)
+def test_verdicts_and_their_reasons(cells, keys, verdict, reason):
+    result = gxc.audit(rows(*cells), BY_G | keys)
+    assert (result.verdict, bool(result)) == (verdict, verdict == "pass")
+    assert pd.Series(result.reasons).str.contains(reason).any(), result.reasons
+
+
+def test_the_advised_amount_of_data_settles_it():
+    reason = record(rows(("A", 300, 30, 0.1)))["reasons"][0]
+    factor = float(reason.split("About ")[1].split()[0])
+    assert record(rows(("A", round(300 * factor), round(30 * factor), 0.1)))["verdict"] == "pass"
+
+
+def test_labels_and_their_order():
+    frame = pd.DataFrame({"g": ["w10", "w2", "W1", "10", "-3"], "x": [2.0, 10.0, 2.5, 2.0, np.nan], "y": 0, "p": 0.5})
+    cuts = {"name": "cuts", "column": "x", "cuts": [2.5, 10]}
+    found = record(frame, groupings=["g", "x", cuts, ["g", "x"], {"name": "levels", "column": "x", "levels": ["10", "2.50", 7]}])
+    assert list(groups(found, 0)) == ["-3", "10", "W1", "w2", "w10"]
+    assert list(groups(found, 1)) == ["2", "2.5", "10", "(missing)"]
+    sizes = [{label: group["n"] for label, group in groups(found, index).items()} for index in (2, 4)]
+    assert sizes[0] == {"< 2.5": 2, "2.5 to < 10": 1, "≥ 10": 1, "(missing)": 1}
+    assert sizes[1] == {"10": 1, "2.50": 1, "7": 0, "(missing)": 1, "(unassigned)": 2}
+    assert list(groups(found, 3)) == ["10 × 2", "W1 × 2.5", "w2 × 10", "w10 × 2", "(missing)"]
+    assert [each["unassigned_rows"] for each in found["groupings"]] == [0, 1, 1, 1, 3]
+
+
+def test_different_values_never_share_a_label():
+    frame = pd.DataFrame({"g": [1, "1", 2.5, "(missing)", None], "y": 0, "p": 0.5})
+    assert list(groups(record(frame))) == ["1", "2.5", "1 (text)", "(missing)", "(missing) (2)"]
+
+
+@pytest.mark.parametrize(
+    ("where", "members"),
+    [
+        ("x != 1", "bc"),
+        ("not x == 1", "bc"),
+        ("x not in [1, 2]", "c"),
+        ("1 < x <= 3", "bc"),
+        ("not (1 < x < 3)", "ac"),
+        ("x is None", "d"),
+        ("not (x > 1 and t == 'u')", "ab"),
+        ("x > 2 or t == 'u'", "acd"),
+        ("t is not None and t != 'u'", "b"),
+        ("col('a flag')", "ad"),
+        ("x < other", "a"),
+        ("-1 < x and day >= '2026-02-01'", "bc"),
+    ],
+)
+def test_conditions_follow_three_valued_logic(where, members):
+    frame = pd.DataFrame({"x": [1, 2, 3, None], "t": ["u", "v", None, "u"], "a flag": [True, False, False, True], "other": 2})
+    frame = frame.assign(day=pd.to_datetime(["2026-01-31", "2026-02-01", "2026-03-01", None]), y=[1, 2, 4, 8], e=1.0)
+    grouping = {"name": "c", "groups": [{"name": "it", "where": where}]}
+    found = record(frame, risk=None, expected_count="e", groupings=[grouping])
+    assert groups(found)["it"]["observed"] == sum(2 ** "abcd".index(member) for member in members)
+
+
+def test_overlaps_and_gaps():
+    frame = rows(("A", 4000, 400, 0.1)).assign(age=np.tile([30, 50, 70, np.nan], 1000))
+    ages = {"name": "Age", "groups": [{"name": "Young", "where": "age <= 50"}, {"name": "Old", "where": "age >= 50"}]}
+    found = record(frame, groupings=[ages])
+    assert "1,000 rows are in no group" in found["reasons"][0]
+    assert (found["verdict"], list(groups(found))) == ("fail", ["Young", "Old", "(unassigned)"])
+    assert list(groups(record(frame, groupings=[ages | {"missing": "group"}]))) == ["Young", "Old", "(missing)"]
+    found = record(frame, groupings=[ages | {"partition": False}])
+    assert (found["verdict"], [each["share_of_expected"] for each in groups(found).values()]) == ("pass", [None, None])
+
+
+def test_an_empty_group_may_be_allowed_but_not_an_empty_grouping():
+    levels = {"column": "g", "levels": ["A", "B", "C"], "allow_empty": True}
+    found = record(rows(*CALIBRATED), groupings=[levels])
+    assert (found["verdict"], groups(found)["C"]["assessed"]) == ("pass", False)
+    assert record(rows(*CALIBRATED), groupings=[levels | {"levels": ["C"], "partition": False}])["verdict"] == "inconclusive"
+
+
+def test_percent_risks_and_rates():
+    assert_same(record(cohort().eval("p = p * 100"), risk_scale="percent")["groupings"], record(cohort())["groupings"])
+    frame = pd.DataFrame({"g": "A", "y": [3, 1], "r": [0.5, 2.0], "t": [4.0, 0.25]})
+    for key, expected in (("rate", 2.5), ("expected_count", 2.5)):
+        overall = record(frame.assign(r=frame.r if key == "rate" else [2, 0.5]), risk=None, exposure="t", **{key: "r"})["overall"]
+        assert (overall["expected"], overall["exposure"]) == (expected, 4.25)
+
+
+@given(st.integers(0, 10**6), st.integers(1, 400))
+def test_order_and_blocks_change_nothing_and_ratios_combine(seed, size):
+    frame = cohort(size, seed)
+    whole = record(frame, groupings=EVERY_FORM)
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("_SMALL_BLOCK", "_LARGE_BLOCK"):
+            patch.setattr(f"gx_calibration.engines.memory.engine.{name}", 37)
+        patch.setattr("gx_calibration.engines.memory.partials._MERGE_AT", 5)
+        assert_same(record(frame.sample(frac=1, random_state=seed), groupings=EVERY_FORM), whole)
+    for grouping in whole["groupings"][:4]:
+        combined = sum(each["share_of_expected"] * (each["ratio"] or 0) for each in grouping["groups"])
+        assert combined == approx(whole["overall"]["ratio"])
+    by_pandas = frame.groupby(frame.g + " × " + frame.h).agg(n=("y", "size"), y=("y", "sum"), p=("p", "sum"))
+    assert totals(whole, 1) == {label: tuple(row) for label, row in by_pandas.iterrows()}
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        pl.from_pandas,
+        pa.Table.from_pandas,
+        lambda frame: pl.from_pandas(frame).cast({"g": pl.Categorical}),
+        lambda frame: frame.astype(object),
+        lambda frame: frame.astype(str),
+        lambda frame: frame.convert_dtypes(),
+        lambda frame: frame.convert_dtypes(dtype_backend="pyarrow"),
+        lambda frame: frame.astype({"g": "category", "age": "category", "y": bool}),
+    ],
+)
+def test_any_container_gives_the_same_record(convert):
+    assert_same(record(convert(cohort()), groupings=EVERY_FORM), record(cohort(), groupings=EVERY_FORM))
+
+
+def test_an_id_or_a_measurement_gets_advice_to_use_cuts():
+    for size in (3000, 300_000):
+        with pytest.raises(gxc.InputError, match=r'"p" has .* distinct values.*cuts'):
+            record(cohort(size), groupings=["p"])
+
+
+@pytest.mark.parametrize("data", [[1, 2], {"y": [1]}, pd.Series([1]), None])
+def test_what_is_not_a_table_is_refused(data):
+    with pytest.raises(gxc.InputError, match="Cannot read a"):
+        record(data)

@@ -1,0 +1,174 @@
+"""Files as people save them."""
+
+import bz2
+import gzip
+import lzma
+import zipfile
+
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pytest
+from helpers import BY_G, assert_same, cohort, groups, record, totals
+
+import gx_calibration as gxc
+
+CLEAN = "id,g,y,p\n1,NA,1,0.5\n2,NA,0,0.25\n3,Zürich,1,0.125\n4,01,0,0.5\n5,1,1,0.5\n"
+TOTALS = {"NA": (2, 1, 0.75), "Zürich": (1, 1, 0.125), "01": (1, 0, 0.5), "1": (1, 1, 0.5)}
+SAVED = {
+    "data.csv": CLEAN.encode(),
+    "bom-crlf.csv": CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
+    "cr.csv": CLEAN.replace("\n", "\r").encode(),
+    "windows.csv": CLEAN.encode("cp1252"),
+    "windows-odd-length.csv": CLEAN.strip().encode("cp1252"),
+    "unicode.txt": CLEAN.replace(",", "\t").encode("utf-16"),
+    "pipes.csv": CLEAN.replace(",", "|").encode(),
+    "decimal-commas.csv": CLEAN.replace(",", ";").replace(".", ",").encode(),
+    "quoted-decimal-commas.csv": CLEAN.replace("0.125", '"0,125"').replace("0.25", '"0,25"').replace("0.5", '"0,5"').encode(),
+    "sep-line.csv": ("sep=;\n" + CLEAN.replace(",", ";")).encode(),
+    "title.csv": ('Validation, final\n"Two\nlines"\n\n,,,\n' + CLEAN).encode(),
+    "empty-rows.csv": (CLEAN.replace("\n3", "\n\n,,,\n  \n3") + ",,,\n\n").encode(),
+    "header-case.csv": CLEAN.replace("g,y,p", "G, Y ,P").encode(),
+    "spaces.csv": CLEAN.replace(",", " , ").encode(),
+    "trailing-separator.csv": CLEAN.replace("5\n", "5,\n").encode(),
+    "repeated-header.csv": CLEAN.replace("\n3", "\nid,g,y,p\n3").encode(),
+    "yes-no.csv": CLEAN.replace(",1,0.", ",Yes,0.").replace(",0,0.", ",NO,0.").encode(),
+    "percent.csv": CLEAN.replace("0.125", "12.5%").replace("0.25", "25 %").replace("0.5", "50%").encode(),
+    "data.CSV.GZ": gzip.compress(CLEAN.encode()),
+    "data.csv.bz2": bz2.compress(CLEAN.encode()),
+    "data.tsv.xz": lzma.compress(CLEAN.replace(",", "\t").encode()),
+    "data.csv.zst": pa.compress(CLEAN.encode(), "zstd", asbytes=True),
+}
+FRAME = pd.DataFrame({"g": ["NA", "NA", "Zürich ", "01", "1"], "y": [1, 0, 1, 0, 1], "p": [0.5, 0.25, 0.125, 0.5, 0.5]})
+COUNTS = {"risk": None, "rate": "p", "exposure": "t"}
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content, name="data.csv"):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return tmp_path / name
+
+    return save
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_saved_forms(saved, name):
+    assert totals(record(saved(SAVED[name], name))) == TOTALS
+
+
+def test_other_formats(tmp_path):
+    FRAME.to_parquet(tmp_path / "a.parquet")
+    FRAME.to_json(tmp_path / "a.jsonl.gz", orient="records", lines=True)
+    FRAME.to_excel(tmp_path / "a.xlsx", startrow=3, startcol=1)
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("data.csv", CLEAN)
+    assert [totals(record(path)) for path in tmp_path.iterdir()] == [TOTALS] * 4
+
+
+def test_several_files_and_a_folder_of_parts(tmp_path):
+    frame = cohort()
+    frame[:1000].to_csv(tmp_path / "a.csv")
+    frame[1000:][frame.columns[::-1]].to_csv(tmp_path / "b.csv", sep=";", decimal=",")
+    frame.to_parquet(tmp_path / "parts", partition_cols=["g"])
+    (tmp_path / "parts" / "_SUCCESS").touch()
+    for data in ([tmp_path / "a.csv", tmp_path / "b.csv"], tmp_path / "parts"):
+        assert_same(record(data), record(frame))
+    assert str(tmp_path) not in str(record(tmp_path / "parts"))
+    with pytest.raises(gxc.InputError, match="twice"):
+        record([tmp_path / "a.csv"] * 2)
+
+
+def test_a_file_read_in_many_pieces_and_passes(saved, monkeypatch):
+    frame = cohort().assign(note='a "quoted"\nline, and\nmore')
+    monkeypatch.setattr("gx_calibration.engines.files.delimited._PIECE", 5000)
+    monkeypatch.setattr("gx_calibration.engines.files.source._KEPT_VALUES", 10)
+    shares = []
+    found = gxc.audit(saved(frame.to_csv(index=False)), BY_G, progress=shares.append).to_dict()
+    assert_same(found, record(frame))
+    assert (len(shares) > 100, shares[-1]) == (True, 1)
+
+
+def test_sheets(tmp_path):
+    with pd.ExcelWriter(tmp_path / "a.xlsx") as writer:
+        pd.DataFrame({"Notes": ["none"]}).to_excel(writer, sheet_name="About")
+        FRAME.to_excel(writer, sheet_name="2026")
+    assert record(tmp_path / "a.xlsx")["data"]["files"][0]["sheet"] == "2026"
+    book = openpyxl.load_workbook(tmp_path / "a.xlsx")
+    book.copy_worksheet(book["2026"])
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(gxc.InputError, match="--sheet"):
+        record(tmp_path / "a.xlsx")
+    assert totals(gxc.audit(tmp_path / "a.xlsx", BY_G, sheet="2026").to_dict()) == TOTALS
+
+
+def test_a_named_encoding(saved):
+    path = saved("g,y,p\nŁódź,1,0.5\n".encode("cp1250"))
+    assert list(groups(gxc.audit(path, BY_G, encoding="cp1250").to_dict())) == ["Łódź"]
+
+
+def test_a_percent_sign_is_not_applied_twice(saved):
+    assert totals(record(saved(SAVED["percent.csv"]), risk_scale="percent")) == TOTALS
+
+
+def test_na_is_missing_among_numbers_and_a_row_with_only_an_id_is_counted(saved):
+    found = record(saved(CLEAN + "6,NA,1,NA\n7,,,\n"), incomplete_rows="drop")
+    assert (totals(found), found["data"]["dropped_rows"]) == (TOTALS, 2)
+
+
+@pytest.mark.parametrize(
+    "text", ['g,y,p,t\nA,3,0.002,"1,500"\nB,1,0.002,500\n', "g;y;p;t\nA;3;0,002;1.500\nB;1;0,002;500\n", "g;y;p;t\nA;3;0,002;1 500,0\nB;1;0,002;500\n"]
+)
+def test_thousands_separators(saved, text):
+    assert record(saved(text), **COUNTS)["overall"]["exposure"] == 2000
+
+
+def test_an_ambiguous_number_is_not_guessed(saved):
+    path = saved("g;y;e\nA;3;1,500\nB;1;2,250\n")
+    plan = {"outcome": "y", "expected_count": "e"}
+    with pytest.raises(gxc.InputError, match=r'row 2 of data.csv: "1,500".*--decimal'):
+        gxc.audit(path, plan)
+    assert gxc.audit(path, plan, decimal=",").to_dict()["overall"]["expected"] == 3.75
+
+
+def test_dates_in_conditions(saved):
+    grouping = {"name": "d", "partition": False, "groups": [{"name": "late", "where": "day >= '2026-02-01'"}]}
+    text = "day,y,p\n2026-01-31,1,0.5\n01.02.2026,1,0.25\n3 Mar 2026,0,0.125\nNA,0,0.5\n"
+    assert totals(record(saved(text), groupings=[grouping])) == {"late": (2, 1, 0.375)}
+    with pytest.raises(gxc.InputError, match=r'"01/02/2026" is not a date'):
+        record(saved(text.replace("01.02.", "01/02/")), groupings=[grouping])
+
+
+@pytest.mark.parametrize("footer", ["Total,9,,600", "Total,9,0.015,600", ",9,0.015,600", "Razem,9,0.015,600\n,,,\nSource: x,,,"])
+def test_a_totals_row_is_never_counted(saved, footer):
+    path = saved(f"g,y,p,t\nA,2,0.01,100\nB,3,0.01,200\nC,4,0.02,300\n{footer}\n")
+    with pytest.raises(gxc.InputError, match=r"row 5 of data.csv.*totals"):
+        record(path, **COUNTS, incomplete_rows="drop")
+
+
+def test_a_label_named_total_is_data(saved):
+    path = saved("g,y,p,t\nTotal,2,0.01,100\nPartial,3,0.01,200\nTotal,4,0.02,50\n")
+    assert groups(record(path, **COUNTS))["Total"]["observed"] == 6
+
+
+@pytest.mark.parametrize(
+    ("content", "name", "message"),
+    [
+        ("", "a.csv", "is empty"),
+        ("g,y,p\n", "a.csv", "no rows"),
+        (CLEAN + "6,a,b,1,0.5\n", "a.csv", "Row 7 of a.csv has 5 cells"),
+        (CLEAN + "6,Total,3,1.875\n", "a.csv", "totals"),
+        ('y,p,g\n1,0.5,A\n0,0.5,"B\n1,0.5,C\n', "a.csv", "quote that is never closed, near row 3"),
+        ("g,y,p,p\nA,1,0.5,0.6\n", "a.csv", "matches 2 columns"),
+        (gzip.compress(CLEAN.encode())[:-12], "a.csv.gz", "Cannot read"),
+        (CLEAN, "a.parquet", "Cannot read"),
+        (CLEAN, "a.xlsx", "Cannot read"),
+        (CLEAN, "a.jsonl", "Cannot read"),
+        (bytes(range(256)) * 9, "a.csv", "not text"),
+        (b"g,y,p\n" + b"A,1,0.5\n" * 150_000 + b"\xfc,1,0.5\n", "a.csv", "--encoding"),
+    ],
+    ids=range(12),
+)
+def test_a_broken_file_is_refused_with_the_cause(saved, content, name, message):
+    with pytest.raises(gxc.InputError, match=message):
+        record(saved(content, name))

@@ -1,0 +1,213 @@
+"""The expectations in suites, checkpoints, stores and Data Docs."""
+
+import json
+
+import great_expectations as gx
+import great_expectations.expectations as gxe
+import pytest
+from great_expectations.expectations.row_conditions import Column
+from helpers import BY_G, CALIBRATED, CANCELLING, ODD_LABELS, assert_same, batch_of, cohort, pdf_pages, python, record, rows
+
+import gx_calibration as gxc
+from gx_calibration.engines.memory import MemoryEngine
+from gx_calibration.plan.model import Criteria
+
+
+def validated(frame, *expectations, **options):
+    return batch_of(frame).validate(gx.ExpectationSuite("suite", list(expectations)), **options)
+
+
+def project(folder, frame, expectations, actions=()):
+    """A file context with a checkpoint "release" on a CSV file."""
+    (folder / "data").mkdir()
+    frame.to_csv(folder / "data" / "scores.csv", index=False)
+    context = gx.get_context(mode="file", project_root_dir=folder)
+    asset = context.data_sources.add_pandas_filesystem("files", base_directory=folder / "data").add_csv_asset("scores")
+    data = asset.add_batch_definition_path("latest", "scores.csv")
+    suite = context.suites.add(gx.ExpectationSuite("suite", expectations))
+    definition = context.validation_definitions.add(gx.ValidationDefinition(name="check", data=data, suite=suite))
+    context.checkpoints.add(gx.Checkpoint(name="release", validation_definitions=[definition], actions=list(actions)))
+    return context
+
+
+def test_every_key_of_a_plan_is_an_argument():
+    assert set(Criteria.model_fields) <= set(gxc.ExpectSubgroupsToFormPartition.__fields__)
+
+
+def test_results_say_what_failed_and_by_how_much():
+    batch = batch_of(rows(*CANCELLING, (None, 10, 0, 0)))
+    partition = batch.validate(gxc.ExpectSubgroupsToFormPartition(groupings=["g"]))
+    assert partition.result["details"]["failures"] == [{"grouping": "g", "unassigned_rows": 10, "overlapping_rows": 0}]
+    nonzero = batch.validate(gxc.ExpectSubgroupExpectedTotalsToBeNonzero(risk="p", groupings=["g"]))
+    assert [each["label"] for each in nonzero.result["details"]["failures"]] == ["(missing)"]
+    ratios = batch.validate(gxc.ExpectSubgroupRatiosToBeBetween(**BY_G, min_value=0.9, max_value=None))
+    assert (ratios.result["details"]["failures"][-1]["label"], ratios.result["observed_value"]) == ("B", pytest.approx(1))
+    assert not (partition.success or nonzero.success or ratios.success)
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: gxc.ExpectSubgroupsToBeCalibrated(**BY_G, min_value=1.1),
+        lambda: gxc.ExpectSubgroupsToBeCalibrated(**BY_G, rule="bounds"),
+        lambda: gxc.ExpectSubgroupsToBeCalibrated(**BY_G, bounds=[0.5, 2], max_value=3),
+        lambda: gxc.ExpectSubgroupsToFormPartition(),
+        lambda: gxc.ExpectSubgroupExpectedTotalsToBeNonzero(groupings=["g"]),
+        lambda: gxc.ExpectAucToBeBetween(**BY_G),
+    ],
+)
+def test_bad_arguments_are_refused_at_once(build):
+    with pytest.raises(gxc.InputError):
+        build()
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [{}, {"rule": "bounds"}, {"rule": "equivalence"}, {"min_auc": 0.73}, {"slope_bounds": [2, 3]}, {"baseline": "p", "title": "T"}],
+)
+def test_a_suite_gives_the_record_of_an_audit(keys):
+    result = batch_of(cohort()).validate(gxc.Plan(**BY_G | keys).to_suite())
+    direct = record(cohort(), **keys)
+    for form in (result, result.to_json_dict(), json.dumps(result.to_json_dict())):
+        found = gxc.Audit.from_gx(form).to_dict()
+        assert_same(found | {"checks": None}, direct | {"checks": None})
+    assert result.success == (direct["verdict"] == "pass")
+
+
+def test_expectations_that_name_the_same_data_share_a_scan(monkeypatch):
+    queries, original = [], MemoryEngine.sum
+    monkeypatch.setattr(MemoryEngine, "sum", lambda engine, query: queries.append(query) or original(engine, query))
+    keys = {"outcome": "y", "risk": "p"}
+    validated(
+        cohort(),
+        gxc.ExpectSubgroupsToFormPartition(**keys, groupings=["g", "h"]),
+        gxc.ExpectSubgroupRatiosToBeBetween(**keys, groupings=["h", {"column": "g", "bounds": [0.5, 2]}], diagnostics=False),
+        gxc.ExpectSubgroupsToBeCalibrated(**keys, groupings=["g", "h"], severity="warning", alpha=0.01),
+        gxc.ExpectAucToBeBetween(**keys, groupings=["g", "h"], min_value=0.6),
+    )
+    assert len(queries) == 2  # the totals, and the scores
+
+
+def test_row_conditions_parameters_and_sections(tmp_path):
+    result = validated(
+        rows(*CANCELLING),
+        gxc.ExpectSubgroupRatiosToBeBetween(**BY_G, row_condition=Column("g") == "B"),
+        gxc.ExpectSubgroupsToBeCalibrated(**BY_G, max_value={"$PARAMETER": "most"}, severity="warning"),
+        gxe.ExpectColumnValuesToNotBeNull(column="y"),
+        expectation_parameters={"most": 1.3},
+    )
+    assert result.get_max_severity_failure().value == "warning"
+    audit = gxc.Audit.from_gx(result)
+    sections = {(each["data"]["rows"], each["plan"]["bounds"][1], each["verdict"]) for each in audit.record["sections"]}
+    assert (sections, audit.verdict) == ({(1000, 1.25, "pass"), (2000, 1.3, "fail")}, "fail")
+    audit.to_pdf(tmp_path / "a.pdf")
+    text = " ".join(pdf_pages(tmp_path / "a.pdf"))
+    assert all(part in text for part in ("1 of 2 sections", "Section 2", "Row condition", "to_not_be_null (y)"))
+
+
+def test_a_bad_parameter_fails_its_expectation():
+    expectation = gxc.ExpectSubgroupsToBeCalibrated(**BY_G, max_value={"$PARAMETER": "most"})
+    result = validated(rows(*CALIBRATED), expectation, expectation_parameters={"most": "high"})
+    assert "bounds[1]" in result.results[0].result["details"]["error"]
+
+
+@pytest.mark.parametrize(
+    ("other", "verdict", "reason"),
+    [
+        (lambda: gxe.ExpectColumnMeanToBeBetween(column="y", max_value=0.9), "pass", "within"),
+        (lambda: gxe.ExpectColumnValuesToBeInSet(column="g", value_set=["A"]), "fail", "2,000 unexpected values"),
+        (lambda: gxe.ExpectColumnMeanToBeBetween(column="nope", max_value=1), "fail", "could not be checked"),
+        (lambda: gxc.ExpectAucToBeBetween(outcome="y", risk="p", min_value=0.9), "fail", "The AUC is 0.6"),
+        (lambda: gxc.ExpectAucToBeBetween(outcome="y", risk="p", max_value=0.6), "fail", "at most 0.6"),
+        (lambda: gxc.ExpectCalibrationSlopeToBeBetween(outcome="y", risk="p"), "pass", "within"),
+    ],
+)
+def test_other_expectations_count(other, verdict, reason):
+    audit = gxc.Audit.from_gx(validated(rows(*CALIBRATED), gxc.ExpectSubgroupsToBeCalibrated(**BY_G), other()))
+    assert (audit.verdict, reason in audit.reasons[0]) == (verdict, True), audit.reasons
+    assert "site-packages" not in json.dumps(audit.to_dict())
+
+
+def test_no_ratios_no_pass(tmp_path):
+    frame = rows(*CALIBRATED)
+    stripped = validated(frame, gxc.ExpectSubgroupsToBeCalibrated(**BY_G), result_format="BOOLEAN_ONLY")
+    results = [stripped, validated(frame, gxc.ExpectSubgroupsToFormPartition(groupings=["g"])), validated(frame)]
+    assert [gxc.Audit.from_gx(result).verdict for result in results] == ["inconclusive", "inconclusive", "fail"]
+    gxc.Audit.from_gx(stripped).write(pdf=tmp_path / "a.pdf", csv=tmp_path / "a.csv")
+    assert "stripped by the result format BOOLEAN_ONLY" in pdf_pages(tmp_path / "a.pdf")[0]
+
+
+def test_a_stored_checkpoint_in_new_processes(tmp_path):
+    levels = [{"column": "g", "levels": ["$10k-$50k", "01"]}]
+    expectations = [
+        gxc.ExpectSubgroupsToBeCalibrated(**BY_G | {"groupings": levels}, min_value=None, max_value={"$PARAMETER": "most"}),
+        gxe.ExpectColumnValuesToNotBeNull(column="y"),
+    ]
+    action = gxc.CalibrationReportAction(name="audit", path=tmp_path / "audit.pdf")
+    project(tmp_path, rows(("$10k-$50k", 1000, 140, 0.1), ("01", 2000, 300, 0.3)), expectations, [action])
+    command = ["-c", "from gx_calibration.cli import main; main()", "gate", "release", "--json", "-", "-s"]
+    for most, status in ((1.25, 1), (1.5, 0)):
+        done = python(*command, f"most={most}", cwd=tmp_path)
+        assert (done.returncode, json.loads(done.stdout)["plan"]["bounds"]) == (status, [None, most]), done.stderr
+        assert ("Failed" if status else "Passed") in pdf_pages(tmp_path / "audit.pdf")[0]
+    assert str(tmp_path) not in done.stdout
+    without_plugin = python("-c", "import great_expectations as gx; gx.get_context().checkpoints.get('release')", cwd=tmp_path)
+    assert without_plugin.returncode
+    assert "calibration_report" in without_plugin.stderr
+
+
+def test_the_gate_blocks_when_gx_drops_an_expectation(tmp_path):
+    project(tmp_path, rows(*CALIBRATED), [gxc.ExpectSubgroupsToBeCalibrated(**BY_G), gxe.ExpectColumnToExist(column="y")])
+    stored = tmp_path / "gx" / "expectations" / "suite.json"
+    stored.write_text(stored.read_text().replace("expect_column_to_exist", "expect_another_plugin"))
+    assert gx.get_context(mode="file", project_root_dir=tmp_path).checkpoints.get("release").run().success
+    done = python("-c", "from gx_calibration.cli import main; main()", "gate", "release", "--project", tmp_path)
+    assert (done.returncode, "expect_another_plugin, which did not run" in done.stdout) == (2, True), done.stderr
+    assert "Traceback" not in done.stderr
+
+
+def test_several_validation_definitions_and_data_frames(tmp_path):
+    context = gx.get_context(mode="ephemeral")
+    asset = context.data_sources.add_pandas("source").add_dataframe_asset("asset")
+    data, twin = (asset.add_batch_definition_whole_dataframe(name) for name in ("one", "two"))
+    wide, narrow = (context.suites.add(gxc.Plan(**BY_G, bounds=[0.5, high]).to_suite(str(high))) for high in (2, 1.25))
+
+    def gate(name, *pairs):
+        definitions = [gx.ValidationDefinition(name=f"{name}{n}", data=batch, suite=suite) for n, (batch, suite) in enumerate(pairs)]
+        action = gxc.CalibrationReportAction(name="audit", path=str(tmp_path / "audit.json"))
+        context.checkpoints.add(gx.Checkpoint(name=name, validation_definitions=definitions, actions=[action]))
+        audit = gxc.gate(name, rows(*CANCELLING), context=context)
+        assert gxc.Audit.load(tmp_path / "audit.json").reasons == audit.reasons
+        return audit
+
+    assert [each["verdict"] for each in gate("both", (data, wide), (data, narrow)).record["sections"]] == ["pass", "fail"]
+    collapsed = gate("collapsed", (data, wide), (twin, wide))
+    assert (collapsed.verdict, "overwrote" in collapsed.reasons[0]) == ("fail", True)
+
+
+def test_the_gate_without_a_project_or_checkpoint(gxcal, tmp_path):
+    assert "no GX project" in gxcal("gate", "release").err
+    assert not list(tmp_path.iterdir())
+    project(tmp_path, rows(*CALIBRATED), [gxc.ExpectSubgroupsToBeCalibrated(**BY_G, alpha={"$PARAMETER": "level"})])
+    assert [gxcal("gate", name).status for name in ("other", "release")] == [2, 2]
+
+
+def test_data_docs_and_stored_results(gxcal, tmp_path):
+    frame = rows(*[(label, 500, 150, 0.1) for label in (*ODD_LABELS, "None")]).rename(columns={"g": "<i>g</i>"})
+    plan = gxc.Plan(**BY_G | {"groupings": ["<i>g</i>"], "min_auc": 0.6, "slope_bounds": [0.8, 1.25]})
+    context = project(tmp_path, frame, list(plan.to_suite().expectations))
+    context.checkpoints.get("release").run()
+    context.build_data_docs()
+    (page,) = (path.read_text() for path in (tmp_path / "gx/uncommitted/data_docs/local_site/validations").rglob("*.html"))
+    assert all(part in page for part in ("&lt;b&gt;x&lt;/b&gt;", "$10k-$50k", "as judged by rule", "at least 0.6", "3.00"))
+    assert not any(part in page for part in ("<b>x</b>", "<i>g</i>", "rendering failed"))
+    (stored,) = (tmp_path / "gx/uncommitted/validations").rglob("*.json")
+    done = gxcal("report", stored, "--pdf", "a.pdf")
+    assert (done.status, "keep_default_na=False" in done.out) == (1, True)
+    assert "GX run time" in " ".join(pdf_pages("a.pdf"))
+
+
+@pytest.mark.parametrize("imports", ["gx_calibration, great_expectations", "great_expectations, gx_calibration", "gx_calibration.gx.action, great_expectations"])
+def test_any_order_of_imports_registers_the_expectations(imports):
+    lookup = "great_expectations.expectations.registry.get_expectation_impl('expect_auc_to_be_between')"
+    assert python("-c", f"import {imports}; {lookup}").returncode == 0

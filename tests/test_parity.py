@@ -1,0 +1,214 @@
+"""One record from five engines."""
+
+import datetime as dt
+import itertools
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+import sqlalchemy as sa
+from helpers import ODD_LABELS, assert_same, groups
+
+import gx_calibration as gxc
+
+ODD_NAME = 'Odd "name"; 5% a.b `c` :d'
+NAN = float("nan")
+TABLE_NAMES = (f"scores_{number}" for number in itertools.count())
+
+
+def generated(seed, size=1500):
+    random = np.random.default_rng(seed)
+
+    def pick(values, arrow_type=None):
+        return pa.array([values[index] for index in random.integers(0, len(values), size)], arrow_type)
+
+    risk = np.where(random.random(size) < 0.2, random.choice([0, 0.02, 0.1, 0.5, 0.98, 1], size), random.beta(2, 5, size))
+    outcome, trials = random.binomial(1, risk), random.integers(0, 40, size)
+    days = [dt.date(2026, month, 1) for month in (1, 2, 3)]
+    return pa.table(
+        {
+            "y": outcome,
+            "flag": outcome == 1,
+            "word": np.where(outcome, random.choice(["Died", "died"], size), "alive"),
+            "gappy": pa.array(outcome, mask=random.random(size) < 0.05),
+            "p": risk,
+            "holey": np.where(random.random(size) < 0.05, NAN, risk),
+            "old": np.clip(risk * random.uniform(0.5, 1.2, size), 0, 1).round(3),
+            "pct": pa.array([Decimal(f"{100 * each:.2f}") for each in risk], pa.decimal128(9, 2)),
+            "trials": trials,
+            "events": random.binomial(trials, risk),
+            "w": random.lognormal(0, 1, size),
+            "t": pick([0, 0.5, 1, 2.25], pa.float32()),
+            "g": pick(["a", "A", "a ", "b", "01", "1", "NA", "", None]),
+            ODD_NAME: pick(ODD_LABELS),
+            "select": pick([True, False, None]),
+            "age": pick([39, 40, 64, 65, 80, None]),
+            "x": pick([0.1, 0.7, 2.0, -1.5, NAN, None]),
+            "single": pick([0.1, 0.7, 2.0, None], pa.float32()),
+            "money": pick([Decimal("0.70"), Decimal("1.10"), Decimal("2.00"), None], pa.decimal128(9, 2)),
+            "day": pick([*days, None]),
+            "moment": pick([dt.datetime(2026, 2, 1), dt.datetime(2026, 2, 1, 8, 30), None], pa.timestamp("us")),
+            "site": random.integers(0, 260, size),
+            "nothing": pa.nulls(size, pa.string()),
+        }
+    )
+
+
+def conditions(*wheres, **keys):
+    return {"name": wheres[0], "groups": [{"name": where, "where": where} for where in wheres], **keys}
+
+
+LABELS = ["g", ODD_NAME, "select", "age", "x", "single", "money", "day", "moment", "nothing", ["g", "select"]]
+CUTS = [{"name": f"{name} cut", "column": name, "cuts": [0.1, 0.7, 40, 65]} for name in ("age", "x", "single", "money", "p")]
+LEVELS = [{"name": "levels", "column": "g", "levels": ["b", "a", "zz"]}, {"name": "ages", "column": "age", "levels": [40, 65]}]
+CONDITIONS = [
+    conditions("x != 0.7", "not x < 2", "x is None", "x not in [0.1, 2]", "x > single", "single >= 0.7", "money == 0.7"),
+    conditions("g == 'a'", "g != 'a'", "g in ['A', '01']", "g is None", "g < 'a'", f"col({ODD_NAME!r}) == \"it's; --\"", "nothing == 'a'"),
+    conditions("day >= '2026-02-01'", "moment == '2026-02-01'", "moment > day", "day in ['2026-01-01']", "not moment < '2026-02-01 08:30'"),
+    conditions("select", "not select and 40 <= age < 65", "select == False or age is None", missing="group"),
+]
+FEW = ["g", LEVELS[0], CUTS[0], CONDITIONS[3], ["select", "day"]]
+CASES = {
+    "labels": {"groupings": LABELS, "diagnostics": False},
+    "cuts and levels": {"groupings": CUTS + LEVELS, "diagnostics": False},
+    "conditions": {"groupings": CONDITIONS, "diagnostics": False},
+    "many groups": {"outcome": "flag", "groupings": ["site"]},
+    "event, percent": {"outcome": "word", "event": "died", "risk": "pct", "risk_scale": "percent", "groupings": ["g"]},
+    "dropped, baseline": {"outcome": "gappy", "risk": "holey", "baseline": "old", "incomplete_rows": "drop", "groupings": FEW},
+    "counts": {"outcome": "events", "risk": None, "rate": "w", "exposure": "t", "groupings": ["g"], "variance": "robust"},
+    "trials, weight": {"outcome": "events", "trials": "trials", "weight": "w", "groupings": ["g"]},
+    "clusters": {"weight": "w", "cluster": ["site", "g"], "incomplete_rows": "drop", "groupings": FEW, "diagnostics": False},
+}
+
+
+def sql_type(field, dialect):
+    text = {"sqlite": sa.Text(collation="NOCASE"), "duckdb": sa.Text(collation="NOCASE"), "postgresql": sa.Text(collation="blind")}
+    single = sa.Double if dialect == "sqlite" else sa.REAL
+    types = {"int64": sa.BigInteger, "bool": sa.Boolean, "double": sa.Double, "float": single, "string": text[dialect]}
+    types |= {"date32[day]": sa.Date, "timestamp[us]": sa.DateTime, "decimal128(9, 2)": sa.Numeric(9, 2)}
+    return types[str(field.type)]
+
+
+def store(url, table):
+    """Write an Arrow table, with text in a case-blind collation, and give its name."""
+    engine = sa.create_engine(url)
+    if engine.name == "sqlite":  # it has no single precision, so it gets the numbers as they were typed
+        table = table.cast(pa.schema([(f.name, pa.string() if f.type == pa.float32() else f.type) for f in table.schema])).cast(
+            pa.schema([(f.name, pa.float64() if f.type == pa.float32() else f.type) for f in table.schema])
+        )
+    columns = [sa.Column(field.name, sql_type(field, engine.name), key=f"c{n}") for n, field in enumerate(table.schema)]
+    target = sa.Table(next(TABLE_NAMES), sa.MetaData(), *columns)
+    with engine.begin() as connection:
+        if engine.name == "postgresql":
+            connection.exec_driver_sql("CREATE COLLATION IF NOT EXISTS blind (provider = icu, locale = 'und-u-ks-level2', deterministic = false)")
+        target.create(connection)
+        if engine.name == "duckdb":
+            connection.connection.driver_connection.register("incoming", table)
+            connection.exec_driver_sql(f"INSERT INTO {target.name} SELECT * FROM incoming")
+        elif len(table):
+            connection.execute(target.insert(), [{f"c{n}": value for n, value in enumerate(row.values())} for row in table.to_pylist()])
+    engine.dispose()
+    return target.name
+
+
+@pytest.fixture(scope="module", params=["sqlite", "duckdb", "postgresql", "spark classic", "spark connect"])
+def engine(request, tmp_path_factory):
+    """Takes an Arrow table to the engine, and gives the arguments that audit it there."""
+    if request.param.startswith("spark"):
+        session = request.getfixturevalue("spark_sessions")[request.param.split()[1]]
+
+        def to_spark(table):
+            from pyspark.sql import functions
+
+            session.conf.set("spark.sql.timestampType", "TIMESTAMP_NTZ")
+            frame = session.createDataFrame(table)
+            return {"data": frame.withColumn("g", functions.collate("g", "UTF8_LCASE"))}
+
+        return to_spark
+    is_server = request.param == "postgresql"
+    url = request.getfixturevalue("postgresql") if is_server else f"{request.param}:///{tmp_path_factory.mktemp('db')}/x.db"
+    return lambda table: {"data": url, "table": store(url, table)}
+
+
+def both(engine, table, keys):
+    plan = gxc.Plan(**{"outcome": "y", "risk": "p", **keys})
+    return gxc.audit(plan=plan, **engine(table)).to_dict(), gxc.audit(table.to_pandas(), plan).to_dict()
+
+
+@pytest.mark.parametrize(("seed", "case"), list(enumerate(CASES)))
+def test_the_same_record(engine, seed, case):
+    assert_same(*both(engine, generated(seed), CASES[case]))
+
+
+def test_the_same_grid(engine):
+    random = np.random.default_rng(0)
+    risk = random.beta(2, 9, 101_000)
+    table = pa.table({"g": random.choice(["a", "b"], len(risk)), "y": random.binomial(1, risk), "p": risk, "old": risk**1.1})
+    ours, theirs = both(engine, table, {"groupings": ["g"], "baseline": "old"})
+    assert not ours["diagnostics"]["exact"]
+    assert_same(ours, theirs)
+
+
+def test_the_reference_itself_is_right():
+    table = generated(0)
+    found = gxc.audit(table.to_pandas(), {"outcome": "y", "risk": "p", "groupings": [*LABELS, CUTS[2]]}).to_dict()
+    assert list(groups(found, 0)) == ["01", "1", "A", "a", "a ", "b", "NA", "(missing)"]
+    assert [list(groups(found, index))[:3] for index in (5, 6, 8)] == [
+        ["0.1", "0.7", "2"],
+        ["0.7", "1.1", "2"],
+        ["2026-02-01", "2026-02-01 08:30:00", "(missing)"],
+    ]
+    assert groups(found, 11)["0.7 to < 40"]["n"] == (pd.Series(table["single"]) > 0.5).sum()
+
+
+@pytest.mark.parametrize(
+    ("columns", "keys", "message"),
+    [
+        ({"p": [0.5, 40.0]}, {}, r'"p" has 1 risk above 1 \(40\)'),
+        ({"p": [0.5, float("inf")]}, {}, '"p" has 1 risk of infinite'),
+        ({"p": [0.5, NAN]}, {}, '"p" has 1 missing value'),
+        ({"y": [1.0, 0.5]}, {"risk": None, "expected_count": "p"}, '"y" has 1 outcome with a fraction'),
+        ({"y": [1, 2]}, {}, "other than 0 and 1"),
+        ({"p": ["0.5", "high"]}, {}, "where numbers are needed"),
+        ({}, {"groupings": ["Gg"]}, 'Did you mean "g"'),
+        ({}, {"groupings": [conditions("p == 'a'")]}, "holds numbers"),
+    ],
+)
+def test_the_same_refusals(engine, columns, keys, message):
+    table = pa.table({"g": ["a", "b"], "y": [1, 0], "p": [0.5, 0.5], **columns})
+    with pytest.raises(gxc.InputError, match=message):
+        gxc.audit(plan={"outcome": "y", "risk": "p", **keys}, **engine(table))
+
+
+def test_no_rows(engine):
+    with pytest.raises(gxc.InputError, match="no rows"):
+        gxc.audit(plan={"outcome": "y", "risk": "p", "groupings": ["g"]}, **engine(generated(0)[:0]))
+
+
+@pytest.mark.parametrize("as_query", [False, True])
+def test_the_same_record_through_gx(engine, as_query):
+    import great_expectations as gx
+    from great_expectations.expectations.row_conditions import Column
+
+    table = generated(1).select(["g", "y", "p", "age", "select", "day", "site"])
+    place, sources = engine(table), gx.get_context(mode="ephemeral").data_sources
+    if "table" in place:
+        source = sources.add_sql("source", connection_string=place["data"])
+        query = f"SELECT * FROM {place['table']} WHERE site >= 0"
+        asset = source.add_query_asset("asset", query) if as_query else source.add_table_asset("asset", place["table"])
+        batch = asset.add_batch_definition_whole_table("batch").get_batch()
+    else:
+        asset = sources.add_spark("source", persist=False, force_reuse_spark_context=True).add_dataframe_asset("asset")
+        batch = asset.add_batch_definition_whole_dataframe("batch").get_batch({"dataframe": place["data"]})
+    keys = {"outcome": "y", "risk": "p", "groupings": FEW[:4]}
+    suite = gxc.Plan(**keys).to_suite()
+    frame = table.to_pandas()
+    if as_query:
+        suite = gx.ExpectationSuite("some", [gxc.ExpectSubgroupsToBeCalibrated(**keys, row_condition=Column("site") < 99)])
+        frame = frame[frame.site < 99]
+    found = gxc.Audit.from_gx(batch.validate(suite)).to_dict()
+    assert "s3cret" not in str(found)
+    assert found["overall"], found["reasons"]
+    assert_same(found["groupings"], gxc.audit(frame, keys).to_dict()["groupings"])

@@ -1,0 +1,133 @@
+"""What is particular to databases: scans, secrets, read-only access, failures and other dialects."""
+
+import importlib
+import sqlite3
+import sys
+from contextlib import closing, suppress
+
+import pytest
+import sqlalchemy as sa
+from conftest import free_port
+from helpers import BY_G, cohort, record
+
+import gx_calibration as gxc
+from gx_calibration.engines import open_data, tally_scores, tally_totals
+from gx_calibration.engines.sql import SqlEngine
+from gx_calibration.engines.sql_rows import _BINARY_COLLATIONS, SqlRows
+
+FLAGS = ["--outcome", "y", "--risk", "p", "--by", "g"]
+
+
+@pytest.fixture
+def url(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "my data.db")) as connection:
+        cohort().to_sql("scores", connection, index=False)
+    return f"sqlite:///{tmp_path / 'my data.db'}"
+
+
+@pytest.fixture
+def statements():
+    seen = []
+
+    def note(connection, cursor, statement, *_):
+        seen.append(statement)
+
+    sa.event.listen(sa.Engine, "before_cursor_execute", note)
+    yield seen
+    sa.event.remove(sa.Engine, "before_cursor_execute", note)
+
+
+def test_a_whole_suite_scans_once(url, statements):
+    import great_expectations as gx
+
+    source = gx.get_context(mode="ephemeral").data_sources.add_sqlite("source", connection_string=url)
+    batch = source.add_table_asset("asset", "scores").add_batch_definition_whole_table("batch").get_batch()
+    statements.clear()
+    assert batch.validate(gxc.Plan(**BY_G | {"groupings": ["g", "h", ["g", "h"]], "diagnostics": False}).to_suite()).success
+    scans = [each for each in statements if "FROM scores" in each and "0 = 1" not in each and "GROUP BY" in each]
+    assert [each.count("FROM scores") for each in scans] == [1]
+
+
+def test_the_command_on_a_query(gxcal, url, tmp_path):
+    done = gxcal("check", url, "--query", "SELECT * FROM scores WHERE h <> ':x%' -- all\n;", *FLAGS, "--json", "-")
+    assert (done.status, '"rows": 4000' in done.out) == (0, True)
+    assert str(tmp_path) not in done.out
+    assert "exactly one of --table" in gxcal("check", url, *FLAGS).err
+    assert "no such table" in gxcal("check", url, "--table", "nope", *FLAGS).err
+
+
+def test_a_missing_database_file_is_not_created(gxcal, tmp_path):
+    assert gxcal("check", "sqlite:///none.db", "--table", "t", *FLAGS).status == 2
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(("column", "message"), [("p", '"p" has 1 risk'), ("age", '"age" has 1 value of the wrong type')])
+def test_text_among_sqlite_numbers_is_refused(url, column, message):
+    with closing(sqlite3.connect(url.removeprefix("sqlite:///"))) as connection, connection:
+        connection.execute(f"UPDATE scores SET {column} = 'NA' WHERE rowid = 9")
+    with pytest.raises(gxc.InputError, match=message):
+        gxc.audit(url, BY_G | {"groupings": [{"column": "age", "cuts": [50]}]}, table="scores")
+
+
+def test_an_unreachable_server_keeps_its_password(gxcal):
+    for password in ("s3cret-word", "s3c@ret-word"):
+        done = gxcal("check", f"postgresql://me:{password}@127.0.0.1:{free_port()}/db", "--table", "t", *FLAGS)
+        assert (done.status, "ret-word" in done.err + done.out) == (2, False)
+        assert ("%40" if "@" in password else "refused") in done.err
+
+
+def test_a_missing_driver_gets_its_install_line(gxcal, monkeypatch):
+    monkeypatch.setitem(sys.modules, "psycopg", None)
+    assert 'pip install ".[postgresql]"' in gxcal("check", "postgresql://127.0.0.1/db", "--table", "t", *FLAGS).err
+
+
+def test_postgresql_is_read_only_and_a_lost_connection_is_status_2(gxcal, postgresql):
+    with sa.create_engine(postgresql, poolclass=sa.NullPool).begin() as connection:
+        connection.exec_driver_sql("CREATE SEQUENCE counter")
+    for column, cause in (("nextval('counter')", "read-only"), ("pg_terminate_backend(pg_backend_pid())", "terminating")):
+        done = gxcal("check", postgresql, "--query", f"SELECT {column} AS g, 1 AS y, 0.5 AS p", *FLAGS)
+        assert (done.status, cause in done.err, "s3cret" in done.err) == (2, True, False), done.err
+
+
+OTHER_DIALECTS = {
+    "mysql": "mysql+pymysql",
+    "mariadb": "mariadb+pymysql",
+    "mssql": "mssql+pyodbc",
+    "oracle": "oracle+oracledb",
+    **{name: name for name in ("snowflake", "bigquery", "databricks", "redshift", "trino", "awsathena", "clickhouse")},
+}
+
+
+@pytest.mark.parametrize("name", OTHER_DIALECTS)
+def test_statements_compile_for_other_dialects(url, name, monkeypatch):
+    """A dialect that SQLAlchemy does not bundle, and that is not installed, is compiled as standard SQL."""
+    dialect = importlib.import_module("sqlalchemy.engine.default").DefaultDialect()
+    with suppress(sa.exc.NoSuchModuleError):
+        dialect = sa.make_url(f"{OTHER_DIALECTS[name]}://").get_dialect()()
+    dialect._support_float_cast = True  # as MySQL reports on connecting, from 8.0.17 on
+    where = "h == 'it\\'s' or not 20 < age < 50 or p is None"
+    groupings = ["g", {"column": "age", "cuts": [50]}, {"name": "c", "groups": [{"name": "c", "where": where}]}]
+    plan = gxc.Plan(**BY_G | {"groupings": groupings, "cluster": "age"})
+    answers, compiled, fetch = [], [], SqlEngine.fetch
+
+    def keep(engine, *arguments):
+        answers.append(fetch(engine, *arguments))
+        return answers[-1]
+
+    def compile_and_replay(engine, relation, limit=None, order=()):
+        compiled.append(str(engine.statement(relation, limit, order).compile(dialect=dialect)))
+        return answers.pop(0)
+
+    with open_data(url, plan, {"table": "scores"}) as engine:
+        for stand_in in (keep, compile_and_replay):
+            monkeypatch.setattr(SqlEngine, "fetch", stand_in)
+            tally_scores(engine, tally_totals(engine, plan))
+            engine.rows = SqlRows(engine.columns, engine.rows._stored, name)
+            engine.mixed_columns = ()
+    assert len(compiled) == 4
+    assert not any("it's" in each or "it''s" in each for each in compiled)
+    assert _BINARY_COLLATIONS.get(name, "GROUP BY") in compiled[0]
+
+
+def test_a_database_gives_the_record_of_its_frame(url):
+    assert gxc.audit(url, BY_G, table="main.scores").verdict == record(cohort())["verdict"] == "pass"
