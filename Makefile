@@ -20,7 +20,7 @@ lint: $(VENV)/.development
 
 bench: $(VENV)/.development pango
 	$(BIN)/python -m pip install -q -c $(CONSTRAINTS) -e ".[bench]"
-	$(BIN)/python benchmarks/run.py $(ARGS)
+	PYTHONPATH=tests $(BIN)/python benchmarks/run.py $(ARGS)
 
 pango: $(VENV)/.core
 	@$(BIN)/python -W error::DeprecationWarning:weasyprint -c "import weasyprint" >/dev/null 2>&1 || sh .ci/install-pango

@@ -7,14 +7,18 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-from helpers import BY_G, CALIBRATED, CANCELLING, assert_same, cohort, groups, record, rows, totals
 from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx
 
 import gx_calibration as gxc
+from helpers import BY_G, CALIBRATED, CANCELLING, assert_same, cohort, groups, record, rows, totals
 
-OLD = {"name": "old", "partition": False, "groups": [{"name": f"≥{age}", "where": f"age >= {age}"} for age in range(30, 90, 10)]}
+OLD = {
+    "name": "old",
+    "partition": False,
+    "groups": [{"name": f"≥{age}", "where": f"age >= {age}"} for age in range(30, 90, 10)],
+}
 EVERY_FORM = ["g", ["g", "h"], {"column": "age", "cuts": [40, 65]}, {"column": "h", "levels": ["y", "x"]}, OLD]
 
 
@@ -31,7 +35,7 @@ def test_the_worked_case():
     ("cells", "keys", "verdict", "reason"),
     [
         (CANCELLING, {}, "fail", '"A": 140 observed against 100.0 expected, a ratio of 1.40, above the bound of 1.25'),
-        (CANCELLING, {"groupings": [{"column": "g", "bounds": [0.5, 2]}]}, "pass", "all 2 groups"),
+        (CANCELLING, {"groupings": [{"column": "g", "bounds": [0.5, 2]}]}, "pass", "every group"),
         (CANCELLING, {"groupings": [{"column": "g", "exploratory": True}]}, "pass", "no subgroup was checked"),
         ([*CALIBRATED, ("C", 100, 14, 0.1)], {}, "pass", 'To watch.*"C"'),
         ([*CALIBRATED, ("C", 100, 14, 0.1)], {"rule": "bounds"}, "fail", "1.40"),
@@ -65,7 +69,9 @@ def test_the_advised_amount_of_data_settles_it():
 def test_labels_and_their_order():
     frame = pd.DataFrame({"g": ["w10", "w2", "W1", "10", "-3"], "x": [2.0, 10.0, 2.5, 2.0, np.nan], "y": 0, "p": 0.5})
     cuts = {"name": "cuts", "column": "x", "cuts": [2.5, 10]}
-    found = record(frame, groupings=["g", "x", cuts, ["g", "x"], {"name": "levels", "column": "x", "levels": ["10", "2.50", 7]}])
+    found = record(
+        frame, groupings=["g", "x", cuts, ["g", "x"], {"name": "levels", "column": "x", "levels": ["10", "2.50", 7]}]
+    )
     assert list(groups(found, 0)) == ["-3", "10", "W1", "w2", "w10"]
     assert list(groups(found, 1)) == ["2", "2.5", "10", "(missing)"]
     sizes = [{label: group["n"] for label, group in groups(found, index).items()} for index in (2, 4)]
@@ -98,7 +104,9 @@ def test_different_values_never_share_a_label():
     ],
 )
 def test_conditions_follow_three_valued_logic(where, members):
-    frame = pd.DataFrame({"x": [1, 2, 3, None], "t": ["u", "v", None, "u"], "a flag": [True, False, False, True], "other": 2})
+    frame = pd.DataFrame(
+        {"x": [1, 2, 3, None], "t": ["u", "v", None, "u"], "a flag": [True, False, False, True], "other": 2}
+    )
     frame = frame.assign(day=pd.to_datetime(["2026-01-31", "2026-02-01", "2026-03-01", None]), y=[1, 2, 4, 8], e=1.0)
     grouping = {"name": "c", "groups": [{"name": "it", "where": where}]}
     found = record(frame, risk=None, expected_count="e", groupings=[grouping])
@@ -120,14 +128,19 @@ def test_an_empty_group_may_be_allowed_but_not_an_empty_grouping():
     levels = {"column": "g", "levels": ["A", "B", "C"], "allow_empty": True}
     found = record(rows(*CALIBRATED), groupings=[levels])
     assert (found["verdict"], groups(found)["C"]["assessed"]) == ("pass", False)
-    assert record(rows(*CALIBRATED), groupings=[levels | {"levels": ["C"], "partition": False}])["verdict"] == "inconclusive"
+    assert (
+        record(rows(*CALIBRATED), groupings=[levels | {"levels": ["C"], "partition": False}])["verdict"]
+        == "inconclusive"
+    )
 
 
 def test_percent_risks_and_rates():
     assert_same(record(cohort().eval("p = p * 100"), risk_scale="percent")["groupings"], record(cohort())["groupings"])
     frame = pd.DataFrame({"g": "A", "y": [3, 1], "r": [0.5, 2.0], "t": [4.0, 0.25]})
     for key, expected in (("rate", 2.5), ("expected_count", 2.5)):
-        overall = record(frame.assign(r=frame.r if key == "rate" else [2, 0.5]), risk=None, exposure="t", **{key: "r"})["overall"]
+        overall = record(frame.assign(r=frame.r if key == "rate" else [2, 0.5]), risk=None, exposure="t", **{key: "r"})[
+            "overall"
+        ]
         assert (overall["expected"], overall["exposure"]) == (expected, 4.25)
 
 

@@ -2,9 +2,9 @@ import json
 from pathlib import Path
 
 import pytest
-from helpers import CALIBRATED, CANCELLING, ODD_LABELS, cohort, pdf_pages, python, rows
 
 import gx_calibration as gxc
+from helpers import CALIBRATED, CANCELLING, ODD_LABELS, cohort, pdf_pages, python, rows
 
 FLAGS = ["--outcome", "y", "--risk", "p", "--by", "g"]
 PLAN = "outcome: y\nrisk: p\ngroupings:\n  - g\n"
@@ -77,7 +77,10 @@ def test_the_lock(gxcal):
     assert gxcal(*check, "--html", "a.html").status == 1
     assert "The plan was locked at 20" in Path("a.html").read_text()
     assert gxc.Plan.load(plan).to_suite().expectations[0].lock == gxc.Plan.load(plan).lock.model_dump()
-    for changed, named in (("bounds: [0.5, 2]\n" + PLAN, "bounds was [0.8, 1.25]"), (PLAN.replace("- g", "- {column: g, exploratory: true}"), "groupings.g")):
+    for changed, named in (
+        ("bounds: [0.5, 2]\n" + PLAN, "bounds was [0.8, 1.25]"),
+        (PLAN.replace("- g", "- {column: g, exploratory: true}"), "groupings.g"),
+    ):
         plan.write_text(changed)
         assert [(done.status, named in done.err) for done in (gxcal(*check), gxcal("lock", plan))] == [(2, True)] * 2
     assert (gxcal("lock", plan, "--force").status, gxcal(*check).status) == (0, 0)
@@ -100,7 +103,9 @@ def test_verify(gxcal):
 
 def test_compare(gxcal):
     for name, events in (("early", 300), ("late", 450)):
-        gxc.audit(rows(("A", 3000, events, 0.1)), {"outcome": "y", "risk": "p", "groupings": ["g"]}).to_json(f"{name}.json")
+        gxc.audit(rows(("A", 3000, events, 0.1)), {"outcome": "y", "risk": "p", "groupings": ["g"]}).to_json(
+            f"{name}.json"
+        )
     done = gxcal("compare", "early.json", "late.json", "--html", "a.html")
     assert (done.status, "from 1.00 to 1.50 (more than chance)" in done.out, "1.50*" in done.out) == (0, True, True)
 
@@ -130,7 +135,12 @@ def test_the_demo(gxcal):
 
 def test_heavy_libraries_load_only_when_needed(tmp_path):
     rows(*CALIBRATED).to_csv(tmp_path / "data.csv")
-    code = "import atexit, sys; atexit.register(lambda: print(*sys.modules)); from gx_calibration.cli import main; main()"
-    for arguments, unwanted in ((["--help"], {"numpy"}), (["check", "data.csv", *FLAGS], {"great_expectations", "weasyprint"})):
+    code = (
+        "import atexit, sys; atexit.register(lambda: print(*sys.modules)); from gx_calibration.cli import main; main()"
+    )
+    for arguments, unwanted in (
+        (["--help"], {"numpy"}),
+        (["check", "data.csv", *FLAGS], {"great_expectations", "weasyprint"}),
+    ):
         done = python("-c", code, *arguments, cwd=tmp_path)
         assert (done.returncode, unwanted & set(done.stdout.split())) == (0, set())

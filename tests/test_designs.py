@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import assert_same, cohort, groups, record, rows
 from pytest import approx
 from scipy import special, stats
+
+from helpers import assert_same, cohort, groups, record, rows
 
 
 @pytest.mark.parametrize("keys", [{}, {"variance": "robust"}, {"weight": "w"}, {"cluster": "p"}])
@@ -30,11 +31,20 @@ def test_the_standard_error_is_that_of_a_domain_ratio(cluster):
     levels = {"column": "g", "levels": ["a"]}
     old = {"name": "c", "groups": [{"name": "old", "where": "age > 50"}, {"name": "older", "where": "age > 70"}]}
     found = record(frame, weight="w", cluster=cluster, groupings=[levels, ["k", "h"], old])
-    domains = [(0, "a", frame.g == "a"), (0, "(unassigned)", frame.g != "a"), (1, "(missing)", frame.k.isna()), (2, "old", frame.age > 50)]
+    domains = [
+        (0, "a", frame.g == "a"),
+        (0, "(unassigned)", frame.g != "a"),
+        (1, "(missing)", frame.k.isna()),
+        (2, "old", frame.age > 50),
+    ]
     for index, label, inside in domains:
         expected = (frame.w * frame.p)[inside].sum()
         ratio = (frame.w * frame.y)[inside].sum() / expected
-        scores = (frame.w * (frame.y - ratio * frame.p) * inside).groupby([frame.site, frame.h] if cluster else frame.index).sum()
+        scores = (
+            (frame.w * (frame.y - ratio * frame.p) * inside)
+            .groupby([frame.site, frame.h] if cluster else frame.index)
+            .sum()
+        )
         group = groups(found, index)[label]
         assert (group["ratio"], group["ratio_se"]) == approx((ratio, scores.std() * len(scores) ** 0.5 / expected))
 
@@ -67,7 +77,9 @@ def test_the_scale_of_the_weights_changes_nothing(keys):
 def test_no_events_or_one_cluster_still_gives_an_interval_and_no_pass():
     frame = rows(("A", 3000, 0, 0.001), ("B", 3000, 300, 0.1), ("C", 3000, 600, 0.1))
     found = record(frame, cluster="g")
-    assert all(each["ci_high"] > each["ci_low"] + 0.1 and each["stability"] == "unstable" for each in groups(found).values())
+    assert all(
+        each["ci_high"] > each["ci_low"] + 0.1 and each["stability"] == "unstable" for each in groups(found).values()
+    )
     assert found["verdict"] == "inconclusive"
 
 
@@ -91,7 +103,9 @@ def simulated(design, random, boost):
     return frame.assign(y=special.ndtr(latent) < truth), {"cluster": "unit"}
 
 
-@pytest.mark.parametrize("design", ["survey weights", "down-sampled", "repeated rows", "few clusters", "doubled variance"])
+@pytest.mark.parametrize(
+    "design", ["survey weights", "down-sampled", "repeated rows", "few clusters", "doubled variance"]
+)
 def test_error_rates(design):
     random = np.random.default_rng(5)
 

@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.api as sm
-from helpers import BY_G, CALIBRATED, cohort, groups, pdf_pages, record, rows
 from pytest import approx
 from scipy import special, stats
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 import gx_calibration as gxc
+from helpers import BY_G, CALIBRATED, cohort, groups, pdf_pages, record, rows
 
 
 def placements(frame, column):
@@ -35,7 +35,9 @@ def test_binary_diagnostics(digits):
         part = frame[frame.g == label]
         auc, reach = roc_auc_score(part.y, part.p), stats.norm.ppf(0.975) * delong_error(*placements(part, "p"))
         assert (group["auc"], group["auc_low"], group["auc_high"]) == approx((auc, auc - reach, auc + reach))
-        assert (group["brier"], group["brier_base_rate"]) == approx((brier_score_loss(part.y, part.p), part.y.var(ddof=0)))
+        assert (group["brier"], group["brier_base_rate"]) == approx(
+            (brier_score_loss(part.y, part.p), part.y.var(ddof=0))
+        )
         for name, fit in zip(("intercept", "slope"), logistic(part), strict=True):
             wanted = fit.params.iloc[-1], *fit.conf_int().iloc[-1]
             assert (group[name], group[f"{name}_low"], group[f"{name}_high"]) == approx(wanted, abs=2e-5)
@@ -60,7 +62,9 @@ def test_count_diagnostics_and_the_remark_on_dispersion():
     wanted = held.params.iloc[0], free.params.iloc[1], held.pearson_chi2 / held.df_resid
     assert [found["overall"][name] for name in ("intercept", "slope", "dispersion")] == approx(wanted)
     assert any("vary more" in reason for reason in found["reasons"])
-    assert not any("vary more" in reason for reason in record(frame.assign(y=random.poisson(frame.r * frame.t)), **keys)["reasons"])
+    assert not any(
+        "vary more" in reason for reason in record(frame.assign(y=random.poisson(frame.r * frame.t)), **keys)["reasons"]
+    )
 
 
 @pytest.mark.parametrize(("shift", "scale"), [(-12, 1), (9, 1), (0, 6), (-60, 25), (0, 0.001), (3, -2)])
@@ -102,7 +106,9 @@ def test_the_grid_is_close_to_exact(shape, monkeypatch):
     exact = record(frame, groupings=groupings)
     assert (on_grid["diagnostics"]["exact"], exact["diagnostics"]["exact"]) == (False, True)
     assert exact["overall"]["auc"] == approx(roc_auc_score(frame.y, frame.p))
-    for ours, theirs in zip(*([r["overall"], *groups(r).values(), *groups(r, 1).values()] for r in (on_grid, exact)), strict=True):
+    for ours, theirs in zip(
+        *([r["overall"], *groups(r).values(), *groups(r, 1).values()] for r in (on_grid, exact)), strict=True
+    ):
         assert ours["auc"] == approx(theirs["auc"], abs=1e-4), ours["label"]
         # Where risks barely vary the slope is in the thousands, and only its error is a fair yardstick.
         error = (theirs["slope_high"] - theirs["slope_low"]) / 4
@@ -116,7 +122,9 @@ def test_the_curves():
     assert np.mean(curves["bins"]["observed"]) == approx(frame.y.mean(), rel=1e-4)
     assert sum(curves["spread"]["shares"]) == approx(0.99, abs=1e-3)
     roc = curves["roc"]
-    assert -np.trapezoid(roc["false_positive_rate"], roc["true_positive_rate"]) + 1 == approx(roc_auc_score(frame.y, frame.p), abs=1e-3)
+    assert -np.trapezoid(roc["false_positive_rate"], roc["true_positive_rate"]) + 1 == approx(
+        roc_auc_score(frame.y, frame.p), abs=1e-3
+    )
     threshold, benefit = (curves["net_benefit"][name][10] for name in ("threshold", "model"))
     acted = frame.y[frame.p >= threshold]
     assert benefit == approx((acted.sum() - (1 - acted).sum() * threshold / (1 - threshold)) / len(frame), abs=1e-4)
@@ -124,7 +132,12 @@ def test_the_curves():
 
 @pytest.mark.parametrize(
     ("place", "verdicts"),
-    [(-1.5, "pass pass pass"), (-0.5, "pass pass inconclusive"), (0.5, "inconclusive fail inconclusive"), (1.5, "fail fail fail")],
+    [
+        (-1.5, "pass pass pass"),
+        (-0.5, "pass pass inconclusive"),
+        (0.5, "inconclusive fail inconclusive"),
+        (1.5, "fail fail fail"),
+    ],
 )
 @pytest.mark.parametrize("field", ["auc", "slope"])
 def test_the_gates_by_rule(field, place, verdicts):
@@ -132,7 +145,9 @@ def test_the_gates_by_rule(field, place, verdicts):
     overall = record(frame)["overall"]
     limit = overall[field] + place * (overall[f"{field}_high"] - overall[field])
     keys = {"min_auc": limit} if field == "auc" else {"slope_bounds": [limit, None]}
-    assert [record(frame, rule=rule, **keys)["verdict"] for rule in ("evidence", "bounds", "equivalence")] == verdicts.split()
+    assert [
+        record(frame, rule=rule, **keys)["verdict"] for rule in ("evidence", "bounds", "equivalence")
+    ] == verdicts.split()
 
 
 def test_the_base_rate_model():
@@ -144,7 +159,9 @@ def test_the_base_rate_model():
 
 def test_a_challenger_beside_the_model_in_service():
     frame = cohort(6000)
-    frame["old"] = (frame.p * np.where(frame.g == "a", 0.5, 1) * np.random.default_rng(1).uniform(0.7, 1.3, 6000)).clip(0, 1)
+    frame["old"] = (frame.p * np.where(frame.g == "a", 0.5, 1) * np.random.default_rng(1).uniform(0.7, 1.3, 6000)).clip(
+        0, 1
+    )
     found = record(frame, baseline="old")
     assert found["baseline"]["better"] == [{"grouping": "g", "label": "a"}]
     assert (found["verdict"], found["baseline"]["verdict"], found["baseline"]["worse"]) == ("pass", "fail", [])

@@ -6,10 +6,10 @@ from decimal import Decimal
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import BY_G, CALIBRATED, ODD_LABELS, batch_of, groups, rows, totals
 from pytest import approx
 
 import gx_calibration as gxc
+from helpers import BY_G, CALIBRATED, ODD_LABELS, batch_of, groups, rows, totals
 
 COUNTS = {"risk": None, "rate": "p", "exposure": "t"}
 
@@ -117,7 +117,13 @@ def test_bad_values_are_refused(run, columns, keys, message):
 
 @pytest.mark.parametrize(
     ("outcomes", "event"),
-    [(["Died", "alive", "died"], "died"), ([2, 1, 2], 2), (["YES", "no", "True"], None), ([True, False, True], None), ([False, True, False], "false")],
+    [
+        (["Died", "alive", "died"], "died"),
+        ([2, 1, 2], 2),
+        (["YES", "no", "True"], None),
+        ([True, False, True], None),
+        ([False, True, False], "false"),
+    ],
 )
 def test_outcome_codings(run, outcomes, event):
     assert totals(run(table(y=outcomes), event=event)) == {"A": (3, 2, 0.875)}

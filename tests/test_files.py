@@ -9,9 +9,9 @@ import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pytest
-from helpers import BY_G, assert_same, cohort, groups, record, totals
 
 import gx_calibration as gxc
+from helpers import BY_G, assert_same, cohort, groups, record, totals
 
 CLEAN = "id,g,y,p\n1,NA,1,0.5\n2,NA,0,0.25\n3,Zürich,1,0.125\n4,01,0,0.5\n5,1,1,0.5\n"
 TOTALS = {"NA": (2, 1, 0.75), "Zürich": (1, 1, 0.125), "01": (1, 0, 0.5), "1": (1, 1, 0.5)}
@@ -24,7 +24,10 @@ SAVED = {
     "unicode.txt": CLEAN.replace(",", "\t").encode("utf-16"),
     "pipes.csv": CLEAN.replace(",", "|").encode(),
     "decimal-commas.csv": CLEAN.replace(",", ";").replace(".", ",").encode(),
-    "quoted-decimal-commas.csv": CLEAN.replace("0.125", '"0,125"').replace("0.25", '"0,25"').replace("0.5", '"0,5"').encode(),
+    "quoted-decimal-commas.csv": CLEAN.replace("0.125", '"0,125"')
+    .replace("0.25", '"0,25"')
+    .replace("0.5", '"0,5"')
+    .encode(),
     "sep-line.csv": ("sep=;\n" + CLEAN.replace(",", ";")).encode(),
     "title.csv": ('Validation, final\n"Two\nlines"\n\n,,,\n' + CLEAN).encode(),
     "empty-rows.csv": (CLEAN.replace("\n3", "\n\n,,,\n  \n3") + ",,,\n\n").encode(),
@@ -117,7 +120,12 @@ def test_na_is_missing_among_numbers_and_a_row_with_only_an_id_is_counted(saved)
 
 
 @pytest.mark.parametrize(
-    "text", ['g,y,p,t\nA,3,0.002,"1,500"\nB,1,0.002,500\n', "g;y;p;t\nA;3;0,002;1.500\nB;1;0,002;500\n", "g;y;p;t\nA;3;0,002;1 500,0\nB;1;0,002;500\n"]
+    "text",
+    [
+        'g,y,p,t\nA,3,0.002,"1,500"\nB,1,0.002,500\n',
+        "g;y;p;t\nA;3;0,002;1.500\nB;1;0,002;500\n",
+        "g;y;p;t\nA;3;0,002;1 500,0\nB;1;0,002;500\n",
+    ],
 )
 def test_thousands_separators(saved, text):
     assert record(saved(text), **COUNTS)["overall"]["exposure"] == 2000
@@ -139,7 +147,9 @@ def test_dates_in_conditions(saved):
         record(saved(text.replace("01.02.", "01/02/")), groupings=[grouping])
 
 
-@pytest.mark.parametrize("footer", ["Total,9,,600", "Total,9,0.015,600", ",9,0.015,600", "Razem,9,0.015,600\n,,,\nSource: x,,,"])
+@pytest.mark.parametrize(
+    "footer", ["Total,9,,600", "Total,9,0.015,600", ",9,0.015,600", "Razem,9,0.015,600\n,,,\nSource: x,,,"]
+)
 def test_a_totals_row_is_never_counted(saved, footer):
     path = saved(f"g,y,p,t\nA,2,0.01,100\nB,3,0.01,200\nC,4,0.02,300\n{footer}\n")
     with pytest.raises(gxc.InputError, match=r"row 5 of data.csv.*totals"):

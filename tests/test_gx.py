@@ -6,11 +6,23 @@ import great_expectations as gx
 import great_expectations.expectations as gxe
 import pytest
 from great_expectations.expectations.row_conditions import Column
-from helpers import BY_G, CALIBRATED, CANCELLING, ODD_LABELS, assert_same, batch_of, cohort, pdf_pages, python, record, rows
 
 import gx_calibration as gxc
 from gx_calibration.engines.memory import MemoryEngine
 from gx_calibration.plan.model import Criteria
+from helpers import (
+    BY_G,
+    CALIBRATED,
+    CANCELLING,
+    ODD_LABELS,
+    assert_same,
+    batch_of,
+    cohort,
+    pdf_pages,
+    python,
+    record,
+    rows,
+)
 
 
 def validated(frame, *expectations, **options):
@@ -41,8 +53,11 @@ def test_results_say_what_failed_and_by_how_much():
     nonzero = batch.validate(gxc.ExpectSubgroupExpectedTotalsToBeNonzero(risk="p", groupings=["g"]))
     assert [each["label"] for each in nonzero.result["details"]["failures"]] == ["(missing)"]
     ratios = batch.validate(gxc.ExpectSubgroupRatiosToBeBetween(**BY_G, min_value=0.9, max_value=None))
-    assert (ratios.result["details"]["failures"][-1]["label"], ratios.result["observed_value"]) == ("B", pytest.approx(1))
-    assert not (partition.success or nonzero.success or ratios.success)
+    assert (ratios.result["details"]["failures"][-1]["label"], ratios.result["observed_value"]) == (
+        "B",
+        pytest.approx(1),
+    )
+    assert [each.success for each in (partition, nonzero, ratios)] == [False] * 3
 
 
 @pytest.mark.parametrize(
@@ -63,7 +78,14 @@ def test_bad_arguments_are_refused_at_once(build):
 
 @pytest.mark.parametrize(
     "keys",
-    [{}, {"rule": "bounds"}, {"rule": "equivalence"}, {"min_auc": 0.73}, {"slope_bounds": [2, 3]}, {"baseline": "p", "title": "T"}],
+    [
+        {},
+        {"rule": "bounds"},
+        {"rule": "equivalence"},
+        {"min_auc": 0.73},
+        {"slope_bounds": [2, 3]},
+        {"baseline": "p", "title": "T"},
+    ],
 )
 def test_a_suite_gives_the_record_of_an_audit(keys):
     result = batch_of(cohort()).validate(gxc.Plan(**BY_G | keys).to_suite())
@@ -81,7 +103,9 @@ def test_expectations_that_name_the_same_data_share_a_scan(monkeypatch):
     validated(
         cohort(),
         gxc.ExpectSubgroupsToFormPartition(**keys, groupings=["g", "h"]),
-        gxc.ExpectSubgroupRatiosToBeBetween(**keys, groupings=["h", {"column": "g", "bounds": [0.5, 2]}], diagnostics=False),
+        gxc.ExpectSubgroupRatiosToBeBetween(
+            **keys, groupings=["h", {"column": "g", "bounds": [0.5, 2]}], diagnostics=False
+        ),
         gxc.ExpectSubgroupsToBeCalibrated(**keys, groupings=["g", "h"], severity="warning", alpha=0.01),
         gxc.ExpectAucToBeBetween(**keys, groupings=["g", "h"], min_value=0.6),
     )
@@ -140,7 +164,9 @@ def test_no_ratios_no_pass(tmp_path):
 def test_a_stored_checkpoint_in_new_processes(tmp_path):
     levels = [{"column": "g", "levels": ["$10k-$50k", "01"]}]
     expectations = [
-        gxc.ExpectSubgroupsToBeCalibrated(**BY_G | {"groupings": levels}, min_value=None, max_value={"$PARAMETER": "most"}),
+        gxc.ExpectSubgroupsToBeCalibrated(
+            **BY_G | {"groupings": levels}, min_value=None, max_value={"$PARAMETER": "most"}
+        ),
         gxe.ExpectColumnValuesToNotBeNull(column="y"),
     ]
     action = gxc.CalibrationReportAction(name="audit", path=tmp_path / "audit.pdf")
@@ -151,13 +177,17 @@ def test_a_stored_checkpoint_in_new_processes(tmp_path):
         assert (done.returncode, json.loads(done.stdout)["plan"]["bounds"]) == (status, [None, most]), done.stderr
         assert ("Failed" if status else "Passed") in pdf_pages(tmp_path / "audit.pdf")[0]
     assert str(tmp_path) not in done.stdout
-    without_plugin = python("-c", "import great_expectations as gx; gx.get_context().checkpoints.get('release')", cwd=tmp_path)
+    without_plugin = python(
+        "-c", "import great_expectations as gx; gx.get_context().checkpoints.get('release')", cwd=tmp_path
+    )
     assert without_plugin.returncode
     assert "calibration_report" in without_plugin.stderr
 
 
 def test_the_gate_blocks_when_gx_drops_an_expectation(tmp_path):
-    project(tmp_path, rows(*CALIBRATED), [gxc.ExpectSubgroupsToBeCalibrated(**BY_G), gxe.ExpectColumnToExist(column="y")])
+    project(
+        tmp_path, rows(*CALIBRATED), [gxc.ExpectSubgroupsToBeCalibrated(**BY_G), gxe.ExpectColumnToExist(column="y")]
+    )
     stored = tmp_path / "gx" / "expectations" / "suite.json"
     stored.write_text(stored.read_text().replace("expect_column_to_exist", "expect_another_plugin"))
     assert gx.get_context(mode="file", project_root_dir=tmp_path).checkpoints.get("release").run().success
@@ -173,14 +203,20 @@ def test_several_validation_definitions_and_data_frames(tmp_path):
     wide, narrow = (context.suites.add(gxc.Plan(**BY_G, bounds=[0.5, high]).to_suite(str(high))) for high in (2, 1.25))
 
     def gate(name, *pairs):
-        definitions = [gx.ValidationDefinition(name=f"{name}{n}", data=batch, suite=suite) for n, (batch, suite) in enumerate(pairs)]
+        definitions = [
+            context.validation_definitions.add(gx.ValidationDefinition(name=f"{name}{n}", data=batch, suite=suite))
+            for n, (batch, suite) in enumerate(pairs)
+        ]
         action = gxc.CalibrationReportAction(name="audit", path=str(tmp_path / "audit.json"))
         context.checkpoints.add(gx.Checkpoint(name=name, validation_definitions=definitions, actions=[action]))
         audit = gxc.gate(name, rows(*CANCELLING), context=context)
         assert gxc.Audit.load(tmp_path / "audit.json").reasons == audit.reasons
         return audit
 
-    assert [each["verdict"] for each in gate("both", (data, wide), (data, narrow)).record["sections"]] == ["pass", "fail"]
+    assert [each["verdict"] for each in gate("both", (data, wide), (data, narrow)).record["sections"]] == [
+        "pass",
+        "fail",
+    ]
     collapsed = gate("collapsed", (data, wide), (twin, wide))
     assert (collapsed.verdict, "overwrote" in collapsed.reasons[0]) == ("fail", True)
 
@@ -198,8 +234,12 @@ def test_data_docs_and_stored_results(gxcal, tmp_path):
     context = project(tmp_path, frame, list(plan.to_suite().expectations))
     context.checkpoints.get("release").run()
     context.build_data_docs()
-    (page,) = (path.read_text() for path in (tmp_path / "gx/uncommitted/data_docs/local_site/validations").rglob("*.html"))
-    assert all(part in page for part in ("&lt;b&gt;x&lt;/b&gt;", "$10k-$50k", "as judged by rule", "at least 0.6", "3.00"))
+    (page,) = (
+        path.read_text() for path in (tmp_path / "gx/uncommitted/data_docs/local_site/validations").rglob("*.html")
+    )
+    assert all(
+        part in page for part in ("&lt;b&gt;x&lt;/b&gt;", "$10k-$50k", "as judged by rule", "at least 0.6", "3.00")
+    )
     assert not any(part in page for part in ("<b>x</b>", "<i>g</i>", "rendering failed"))
     (stored,) = (tmp_path / "gx/uncommitted/validations").rglob("*.json")
     done = gxcal("report", stored, "--pdf", "a.pdf")
@@ -207,7 +247,14 @@ def test_data_docs_and_stored_results(gxcal, tmp_path):
     assert "GX run time" in " ".join(pdf_pages("a.pdf"))
 
 
-@pytest.mark.parametrize("imports", ["gx_calibration, great_expectations", "great_expectations, gx_calibration", "gx_calibration.gx.action, great_expectations"])
+@pytest.mark.parametrize(
+    "imports",
+    [
+        "gx_calibration, great_expectations",
+        "great_expectations, gx_calibration",
+        "gx_calibration.gx.action, great_expectations",
+    ],
+)
 def test_any_order_of_imports_registers_the_expectations(imports):
     lookup = "great_expectations.expectations.registry.get_expectation_impl('expect_auc_to_be_between')"
     assert python("-c", f"import {imports}; {lookup}").returncode == 0

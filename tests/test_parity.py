@@ -9,9 +9,9 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 import sqlalchemy as sa
-from helpers import ODD_LABELS, assert_same, groups
 
 import gx_calibration as gxc
+from helpers import ODD_LABELS, assert_same, groups
 
 ODD_NAME = 'Odd "name"; 5% a.b `c` :d'
 NAN = float("nan")
@@ -24,7 +24,9 @@ def generated(seed, size=1500):
     def pick(values, arrow_type=None):
         return pa.array([values[index] for index in random.integers(0, len(values), size)], arrow_type)
 
-    risk = np.where(random.random(size) < 0.2, random.choice([0, 0.02, 0.1, 0.5, 0.98, 1], size), random.beta(2, 5, size))
+    risk = np.where(
+        random.random(size) < 0.2, random.choice([0, 0.02, 0.1, 0.5, 0.98, 1], size), random.beta(2, 5, size)
+    )
     outcome, trials = random.binomial(1, risk), random.integers(0, 40, size)
     days = [dt.date(2026, month, 1) for month in (1, 2, 3)]
     return pa.table(
@@ -61,12 +63,31 @@ def conditions(*wheres, **keys):
 
 
 LABELS = ["g", ODD_NAME, "select", "age", "x", "single", "money", "day", "moment", "nothing", ["g", "select"]]
-CUTS = [{"name": f"{name} cut", "column": name, "cuts": [0.1, 0.7, 40, 65]} for name in ("age", "x", "single", "money", "p")]
-LEVELS = [{"name": "levels", "column": "g", "levels": ["b", "a", "zz"]}, {"name": "ages", "column": "age", "levels": [40, 65]}]
+CUTS = [
+    {"name": f"{name} cut", "column": name, "cuts": [0.1, 0.7, 40, 65]} for name in ("age", "x", "single", "money", "p")
+]
+LEVELS = [
+    {"name": "levels", "column": "g", "levels": ["b", "a", "zz"]},
+    {"name": "ages", "column": "age", "levels": [40, 65]},
+]
 CONDITIONS = [
-    conditions("x != 0.7", "not x < 2", "x is None", "x not in [0.1, 2]", "x > single", "single >= 0.7", "money == 0.7"),
-    conditions("g == 'a'", "g != 'a'", "g in ['A', '01']", "g is None", "g < 'a'", f"col({ODD_NAME!r}) == \"it's; --\"", "nothing == 'a'"),
-    conditions("day >= '2026-02-01'", "moment == '2026-02-01'", "moment > day", "day in ['2026-01-01']", "not moment < '2026-02-01 08:30'"),
+    conditions("x != 0.7", "not x < 2", "x is None", "x not in [0.1, 2]", "x > money", "single >= 0.7", "money == 0.7"),
+    conditions(
+        "g == 'a'",
+        "g != 'a'",
+        "g in ['A', '01']",
+        "g is None",
+        "g < 'a'",
+        f'col({ODD_NAME!r}) == "it\'s; --"',
+        "nothing == 'a'",
+    ),
+    conditions(
+        "day >= '2026-02-01'",
+        "moment == '2026-02-01'",
+        "moment > day",
+        "day in ['2026-01-01']",
+        "not moment < '2026-02-01 08:30'",
+    ),
     conditions("select", "not select and 40 <= age < 65", "select == False or age is None", missing="group"),
 ]
 FEW = ["g", LEVELS[0], CUTS[0], CONDITIONS[3], ["select", "day"]]
@@ -76,15 +97,38 @@ CASES = {
     "conditions": {"groupings": CONDITIONS, "diagnostics": False},
     "many groups": {"outcome": "flag", "groupings": ["site"]},
     "event, percent": {"outcome": "word", "event": "died", "risk": "pct", "risk_scale": "percent", "groupings": ["g"]},
-    "dropped, baseline": {"outcome": "gappy", "risk": "holey", "baseline": "old", "incomplete_rows": "drop", "groupings": FEW},
-    "counts": {"outcome": "events", "risk": None, "rate": "w", "exposure": "t", "groupings": ["g"], "variance": "robust"},
+    "dropped, baseline": {
+        "outcome": "gappy",
+        "risk": "holey",
+        "baseline": "old",
+        "incomplete_rows": "drop",
+        "groupings": FEW,
+    },
+    "counts": {
+        "outcome": "events",
+        "risk": None,
+        "rate": "w",
+        "exposure": "t",
+        "groupings": ["g"],
+        "variance": "robust",
+    },
     "trials, weight": {"outcome": "events", "trials": "trials", "weight": "w", "groupings": ["g"]},
-    "clusters": {"weight": "w", "cluster": ["site", "g"], "incomplete_rows": "drop", "groupings": FEW, "diagnostics": False},
+    "clusters": {
+        "weight": "w",
+        "cluster": ["site", "g"],
+        "incomplete_rows": "drop",
+        "groupings": FEW,
+        "diagnostics": False,
+    },
 }
 
 
 def sql_type(field, dialect):
-    text = {"sqlite": sa.Text(collation="NOCASE"), "duckdb": sa.Text(collation="NOCASE"), "postgresql": sa.Text(collation="blind")}
+    text = {
+        "sqlite": sa.Text(collation="NOCASE"),
+        "duckdb": sa.Text(collation="NOCASE"),
+        "postgresql": sa.Text(collation="blind"),
+    }
     single = sa.Double if dialect == "sqlite" else sa.REAL
     types = {"int64": sa.BigInteger, "bool": sa.Boolean, "double": sa.Double, "float": single, "string": text[dialect]}
     types |= {"date32[day]": sa.Date, "timestamp[us]": sa.DateTime, "decimal128(9, 2)": sa.Numeric(9, 2)}
@@ -95,20 +139,26 @@ def store(url, table):
     """Write an Arrow table, with text in a case-blind collation, and give its name."""
     engine = sa.create_engine(url)
     if engine.name == "sqlite":  # it has no single precision, so it gets the numbers as they were typed
-        table = table.cast(pa.schema([(f.name, pa.string() if f.type == pa.float32() else f.type) for f in table.schema])).cast(
-            pa.schema([(f.name, pa.float64() if f.type == pa.float32() else f.type) for f in table.schema])
-        )
-    columns = [sa.Column(field.name, sql_type(field, engine.name), key=f"c{n}") for n, field in enumerate(table.schema)]
+        table = table.cast(
+            pa.schema([(f.name, pa.string() if f.type == pa.float32() else f.type) for f in table.schema])
+        ).cast(pa.schema([(f.name, pa.float64() if f.type == pa.float32() else f.type) for f in table.schema]))
+    columns = [
+        sa.Column(field.name, sql_type(field, engine.name), key=f"c{n}", quote=True)
+        for n, field in enumerate(table.schema)
+    ]
     target = sa.Table(next(TABLE_NAMES), sa.MetaData(), *columns)
     with engine.begin() as connection:
         if engine.name == "postgresql":
-            connection.exec_driver_sql("CREATE COLLATION IF NOT EXISTS blind (provider = icu, locale = 'und-u-ks-level2', deterministic = false)")
+            options = "provider = icu, locale = 'und-u-ks-level2', deterministic = false"
+            connection.exec_driver_sql(f"CREATE COLLATION IF NOT EXISTS blind ({options})")
         target.create(connection)
         if engine.name == "duckdb":
             connection.connection.driver_connection.register("incoming", table)
             connection.exec_driver_sql(f"INSERT INTO {target.name} SELECT * FROM incoming")
         elif len(table):
-            connection.execute(target.insert(), [{f"c{n}": value for n, value in enumerate(row.values())} for row in table.to_pylist()])
+            connection.execute(
+                target.insert(), [{f"c{n}": value for n, value in enumerate(row.values())} for row in table.to_pylist()]
+            )
     engine.dispose()
     return target.name
 
@@ -123,13 +173,22 @@ def engine(request, tmp_path_factory):
             from pyspark.sql import functions
 
             session.conf.set("spark.sql.timestampType", "TIMESTAMP_NTZ")
-            frame = session.createDataFrame(table)
+            frame = session.createDataFrame(table) if len(table) else session.createDataFrame(generated(0)).limit(0)
             return {"data": frame.withColumn("g", functions.collate("g", "UTF8_LCASE"))}
 
-        return to_spark
+        with pytest.MonkeyPatch.context() as patch:
+            if request.param.endswith("connect"):
+                patch.setenv("SPARK_CONNECT_MODE_ENABLED", "1")  # as SparkSession.builder.remote() does
+                session._set_default_and_active_session(session)
+            yield to_spark
+        return
     is_server = request.param == "postgresql"
-    url = request.getfixturevalue("postgresql") if is_server else f"{request.param}:///{tmp_path_factory.mktemp('db')}/x.db"
-    return lambda table: {"data": url, "table": store(url, table)}
+    url = (
+        request.getfixturevalue("postgresql")
+        if is_server
+        else f"{request.param}:///{tmp_path_factory.mktemp('db')}/x.db"
+    )
+    yield lambda table: {"data": url, "table": store(url, table)}
 
 
 def both(engine, table, keys):
@@ -145,7 +204,9 @@ def test_the_same_record(engine, seed, case):
 def test_the_same_grid(engine):
     random = np.random.default_rng(0)
     risk = random.beta(2, 9, 101_000)
-    table = pa.table({"g": random.choice(["a", "b"], len(risk)), "y": random.binomial(1, risk), "p": risk, "old": risk**1.1})
+    table = pa.table(
+        {"g": random.choice(["a", "b"], len(risk)), "y": random.binomial(1, risk), "p": risk, "old": risk**1.1}
+    )
     ours, theirs = both(engine, table, {"groupings": ["g"], "baseline": "old"})
     assert not ours["diagnostics"]["exact"]
     assert_same(ours, theirs)
@@ -206,7 +267,9 @@ def test_the_same_record_through_gx(engine, as_query):
     suite = gxc.Plan(**keys).to_suite()
     frame = table.to_pandas()
     if as_query:
-        suite = gx.ExpectationSuite("some", [gxc.ExpectSubgroupsToBeCalibrated(**keys, row_condition=Column("site") < 99)])
+        suite = gx.ExpectationSuite(
+            "some", [gxc.ExpectSubgroupsToBeCalibrated(**keys, row_condition=Column("site") < 99)]
+        )
         frame = frame[frame.site < 99]
     found = gxc.Audit.from_gx(batch.validate(suite)).to_dict()
     assert "s3cret" not in str(found)

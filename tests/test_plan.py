@@ -1,12 +1,12 @@
 import json
 
 import pytest
-from helpers import BY_G
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from gx_calibration import InputError, Plan
 from gx_calibration.plan.conditions import Condition, parse_condition
+from helpers import BY_G
 
 
 @pytest.mark.parametrize(
@@ -29,7 +29,10 @@ from gx_calibration.plan.conditions import Condition, parse_condition
         ({"groupings": ["a", "a"]}, '"a" is given twice'),
         ({"groupings": [{"column": "a", "cuts": [2, 1]}]}, "rising order"),
         ({"groupings": [{"column": "a", "levels": []}]}, "levels"),
-        ({"groupings": [{"name": "a", "groups": [{"name": "b", "where": "x = 1"}]}]}, r"groups\[0\].where: Cannot read"),
+        (
+            {"groupings": [{"name": "a", "groups": [{"name": "b", "where": "x = 1"}]}]},
+            r"groups\[0\].where: Cannot read",
+        ),
         ({"groupings": [f"c{number}" for number in range(201)]}, "groupings: .*200"),
         ({"weight": "w", "variance": "model"}, "need variance: robust"),
         ({"min_auc": 0.7, "diagnostics": False}, "need diagnostics"),
@@ -58,7 +61,11 @@ def test_a_plan_file_keeps_labels_as_typed(tmp_path, encoding):
     plan = Plan.load(tmp_path / "plan.yaml")
     assert (plan.title, plan.model.version, plan.bounds) == ("Zürich", "1.10", (None, 1.5))
     grouping = plan.groupings[0]
-    assert (grouping.column, grouping.levels, grouping.partition) == (("no",), ("no", "01", "1.10", "null", "None"), False)
+    assert (grouping.column, grouping.levels, grouping.partition) == (
+        ("no",),
+        ("no", "01", "1.10", "null", "None"),
+        False,
+    )
 
 
 ALIAS_BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 30}]\n" for n in range(7))
@@ -84,7 +91,25 @@ def test_a_bad_plan_file_is_refused(tmp_path, text, message):
         Plan.load(tmp_path / "plan.yaml")
 
 
-TOKENS = ["a", "b", "1", "-2.5", "1e999", "'x'", "'2026-13-01'", "None", "True", "(", ")", "[", "]", ",", "==", "<", ">="]
+TOKENS = [
+    "a",
+    "b",
+    "1",
+    "-2.5",
+    "1e999",
+    "'x'",
+    "'2026-13-01'",
+    "None",
+    "True",
+    "(",
+    ")",
+    "[",
+    "]",
+    ",",
+    "==",
+    "<",
+    ">=",
+]
 TOKENS += ["in", "not", "is", "and", "or", "col", "col('a b')", ".", "lambda:", "f'{a}'", "**", "\n", "\0", "#", "if"]
 
 

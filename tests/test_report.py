@@ -7,10 +7,10 @@ import sys
 import pandas as pd
 import pypdf
 import pytest
-from helpers import BY_G, CALIBRATED, CANCELLING, ODD_LABELS, cohort, pdf_pages, rows
 from PIL import Image
 
 import gx_calibration as gxc
+from helpers import BY_G, CALIBRATED, CANCELLING, ODD_LABELS, cohort, pdf_pages, rows
 
 
 @pytest.fixture
@@ -24,7 +24,13 @@ def printed(tmp_path):
 
 def test_page_one_stands_alone_and_the_rest_supports_it(printed):
     pages = printed(rows(*CANCELLING), title="Readmission", model={"name": "m", "version": "4.2"})
-    for part in ("Readmission", "m, version 4.2", "Failed: 1 of 2 groups is outside", "errors that cancel", "not locked"):
+    for part in (
+        "Readmission",
+        "m, version 4.2",
+        "Failed: 1 of 2 groups is outside",
+        "errors that cancel",
+        "not locked",
+    ):
         assert part in pages[0]
     for part in ("g = A", "0.250 × 1.40 + 0.750 × 0.87 = 1.00", "saddlepoint", "Holm", "Plan SHA-256", "Approved by"):
         assert part in " ".join(pages[1:])
@@ -34,13 +40,17 @@ def test_page_one_stands_alone_and_the_rest_supports_it(printed):
 @pytest.mark.parametrize("paper", ["A4", "Letter"])
 @pytest.mark.parametrize("label", ["g", "A long label, " * 21])
 def test_page_one_is_one_page(printed, paper, label):
-    pages = printed(rows(*[(f"{label}{n}", 500, 50 + 60 * (n < 30), 0.1) for n in range(40)]), {"paper": paper}, diagnostics=False)
+    pages = printed(
+        rows(*[(f"{label}{n}", 500, 50 + 60 * (n < 30), 0.1) for n in range(40)]), {"paper": paper}, diagnostics=False
+    )
     assert pages[1].startswith("Groupings")
 
 
 def test_a_pass_names_groups_to_watch_and_overlaps_get_no_total(printed):
     overlapping = {"name": "c", "partition": False, "groups": [{"name": n, "where": f"g != '{n}'"} for n in "AB"]}
-    pages = printed(rows(*CALIBRATED, ("C", 100, 14, 0.1)), groupings=[overlapping, {"column": "g", "partition": False}])
+    pages = printed(
+        rows(*CALIBRATED, ("C", 100, 14, 0.1)), groupings=[overlapping, {"column": "g", "partition": False}]
+    )
     assert "Passed, with 1 of 5 groups to watch" in pages[0]
     assert "there is no total" in pages[1]
     assert "All groups" not in pages[1]
@@ -66,7 +76,9 @@ def test_labels_stay_text(tmp_path):
     secret = tmp_path / "secret.txt"
     secret.write_text("not for the report")
     labels = [*ODD_LABELS, "-1+2", "@x", f'<link rel="attachment" href="{secret.as_uri()}">']
-    audit = gxc.audit(rows(*[(label, 500, 150, 0.1) for label in (*labels, "a\x1b[0m")]), BY_G | {"title": "</title><i>"})
+    audit = gxc.audit(
+        rows(*[(label, 500, 150, 0.1) for label in (*labels, "a\x1b[0m")]), BY_G | {"title": "</title><i>"}
+    )
     audit.write(pdf=tmp_path / "a.pdf", html=tmp_path / "a.html", csv=tmp_path / "a.csv")
     text, page = "".join(pdf_pages(tmp_path / "a.pdf")).replace(" ", ""), (tmp_path / "a.html").read_text()
     assert [label for label in (*labels, "a[U+001B][0m") if label.replace(" ", "") not in text] == []
@@ -97,12 +109,19 @@ def test_paper_logo_and_templates(printed, tmp_path):
     (tmp_path / "secret.txt").write_text("not for the report")
     (tmp_path / "report.html").write_text(
         '{% extends "gxcal/report.html" %}{% block signoff %}Committee on {{ record.verdict }}{% endblock %}'
-        f'{{% block methods %}}Our rule {{{{ section.plan.rule }}}}<link rel="attachment" href="{tmp_path.as_uri()}/secret.txt">{{% endblock %}}'
+        "{% block methods %}Our rule {{ section.plan.rule }}"
+        f'<link rel="attachment" href="{tmp_path.as_uri()}/secret.txt">{{% endblock %}}'
     )
-    text = " ".join(printed(rows(*CALIBRATED), {"paper": "Letter", "logo": tmp_path / "logo.png", "templates": tmp_path}))
+    text = " ".join(
+        printed(rows(*CALIBRATED), {"paper": "Letter", "logo": tmp_path / "logo.png", "templates": tmp_path})
+    )
     assert ("Committee on pass" in text, "Our rule evidence" in text, "Approved by" in text) == (True, True, False)
     reader = pypdf.PdfReader(tmp_path / "a.pdf")
-    assert (reader.pages[0].mediabox.width, len(reader.pages[0].images), list(reader.attachments)) == (612, 1, ["record.json"])
+    assert (reader.pages[0].mediabox.width, len(reader.pages[0].images), list(reader.attachments)) == (
+        612,
+        1,
+        ["record.json"],
+    )
     (tmp_path / "report.html").write_text("{{ record.__class__.__mro__ }}")
     with pytest.raises(gxc.InputError, match="unsafe"):
         printed(rows(*CALIBRATED), {"templates": tmp_path})

@@ -7,22 +7,22 @@ from contextlib import closing, suppress
 
 import pytest
 import sqlalchemy as sa
-from conftest import free_port
-from helpers import BY_G, cohort, record
 
 import gx_calibration as gxc
 from gx_calibration.engines import open_data, tally_scores, tally_totals
 from gx_calibration.engines.sql import SqlEngine
 from gx_calibration.engines.sql_rows import _BINARY_COLLATIONS, SqlRows
+from helpers import BY_G, cohort, record
+from servers import free_port
 
 FLAGS = ["--outcome", "y", "--risk", "p", "--by", "g"]
 
 
 @pytest.fixture
 def url(tmp_path):
-    with closing(sqlite3.connect(tmp_path / "my data.db")) as connection:
+    with closing(sqlite3.connect(tmp_path / "data.db")) as connection:
         cohort().to_sql("scores", connection, index=False)
-    return f"sqlite:///{tmp_path / 'my data.db'}"
+    return f"sqlite:///{tmp_path / 'data.db'}"
 
 
 @pytest.fixture
@@ -43,7 +43,9 @@ def test_a_whole_suite_scans_once(url, statements):
     source = gx.get_context(mode="ephemeral").data_sources.add_sqlite("source", connection_string=url)
     batch = source.add_table_asset("asset", "scores").add_batch_definition_whole_table("batch").get_batch()
     statements.clear()
-    assert batch.validate(gxc.Plan(**BY_G | {"groupings": ["g", "h", ["g", "h"]], "diagnostics": False}).to_suite()).success
+    assert batch.validate(
+        gxc.Plan(**BY_G | {"groupings": ["g", "h", ["g", "h"]], "diagnostics": False}).to_suite()
+    ).success
     scans = [each for each in statements if "FROM scores" in each and "0 = 1" not in each and "GROUP BY" in each]
     assert [each.count("FROM scores") for each in scans] == [1]
 
@@ -61,7 +63,9 @@ def test_a_missing_database_file_is_not_created(gxcal, tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize(("column", "message"), [("p", '"p" has 1 risk'), ("age", '"age" has 1 value of the wrong type')])
+@pytest.mark.parametrize(
+    ("column", "message"), [("p", '"p" has 1 risk'), ("age", '"age" has 1 value of the wrong type')]
+)
 def test_text_among_sqlite_numbers_is_refused(url, column, message):
     with closing(sqlite3.connect(url.removeprefix("sqlite:///"))) as connection, connection:
         connection.execute(f"UPDATE scores SET {column} = 'NA' WHERE rowid = 9")
@@ -84,7 +88,10 @@ def test_a_missing_driver_gets_its_install_line(gxcal, monkeypatch):
 def test_postgresql_is_read_only_and_a_lost_connection_is_status_2(gxcal, postgresql):
     with sa.create_engine(postgresql, poolclass=sa.NullPool).begin() as connection:
         connection.exec_driver_sql("CREATE SEQUENCE counter")
-    for column, cause in (("nextval('counter')", "read-only"), ("pg_terminate_backend(pg_backend_pid())", "terminating")):
+    for column, cause in (
+        ("nextval('counter')", "read-only"),
+        ("pg_terminate_backend(pg_backend_pid())", "terminating"),
+    ):
         done = gxcal("check", postgresql, "--query", f"SELECT {column} AS g, 1 AS y, 0.5 AS p", *FLAGS)
         assert (done.status, cause in done.err, "s3cret" in done.err) == (2, True, False), done.err
 

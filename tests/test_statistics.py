@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import groups, record, rows
 from pytest import approx
 from scipy import optimize, special, stats
 from statsmodels.stats.multitest import multipletests
@@ -11,11 +10,14 @@ from statsmodels.stats.multitest import multipletests
 from gx_calibration.stats import binary
 from gx_calibration.stats.arrays import holm
 from gx_calibration.tally import RISK_CUTS
+from helpers import groups, record, rows
 
 RISKS = {
     "rare": lambda random, size: random.beta(1, 60, size),
     "high": lambda random, size: random.beta(12, 2, size),
-    "two-humped": lambda random, size: np.where(random.random(size) < 0.7, random.beta(1, 30, size), random.beta(25, 2, size)),
+    "two-humped": lambda random, size: np.where(
+        random.random(size) < 0.7, random.beta(1, 30, size), random.beta(25, 2, size)
+    ),
 }
 
 

@@ -3,7 +3,7 @@
 import copy
 import html
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, Unpack
 
@@ -51,7 +51,7 @@ class _Result:
         if unknown := set(style) - set(Style.__annotations__):
             raise TypeError(f"Unknown report options: {', '.join(sorted(unknown))}")
         document = self._document
-        makers = [
+        makers: list[tuple[PathLike | None, Callable[[], bytes]]] = [
             (pdf, lambda: document.pdf(style)),
             (html, lambda: document.html(style).encode()),
             (json, lambda: to_json(self._content)),

@@ -30,7 +30,8 @@ def compare_records(records: Sequence[Record], names: Sequence[str]) -> dict[str
     _refuse_unlike(records, names)
     first = records[0]
     overall = _row("Overall", [record["overall"] for record in records])
-    groupings, not_compared = [], []
+    groupings: list[Row] = []
+    not_compared = []
     for name in dict.fromkeys(each["name"] for record in records for each in record["groupings"]):
         found = [next((each for each in record["groupings"] if each["name"] == name), None) for record in records]
         if reason := _why_not_comparable(name, records, names):
@@ -38,7 +39,8 @@ def compare_records(records: Sequence[Record], names: Sequence[str]) -> dict[str
         else:
             groupings.append({"name": name, "groups": _lined_up([each for each in found if each])})
     rows = [(None, overall), *((each["name"], row) for each in groupings for row in each["groups"])]
-    shifts, reasons = [], []
+    shifts = []
+    reasons: list[str] = []
     for later in range(1, len(records)):
         for measure in _MEASURES:
             tested = [overall] if measure == "intercept" else [row for _, row in rows]
@@ -155,7 +157,10 @@ def _sentences(
         if after["ratio_changed"]:
             yield f"{names[later]} has no calibration slope, so a shift in {scale} cannot be told from other changes."
     elif beyond(shift["slope"], SHIFT_SLOPES):
-        yield f"The slope in {names[later]} is {shift['slope']:.2f}, beyond {wording.span(SHIFT_SLOPES)}, so a shift in {scale} alone would not correct the model."
+        yield (
+            f"The slope in {names[later]} is {shift['slope']:.2f}, beyond {wording.span(SHIFT_SLOPES)}, "
+            f"so a shift in {scale} alone would not correct the model."
+        )
     for measure, noun in (("ratio", "ratio"), ("auc", "AUC")):
         moved = [
             f'{name} "{row["label"]}"'

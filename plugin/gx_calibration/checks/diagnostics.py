@@ -52,7 +52,7 @@ def _runs(scores: Scores) -> Iterator[Scores]:
     return (scores.of_groups(first, stop) for first, stop in pairwise([*starts, scores.groups]))
 
 
-def _diagnose(plan: Plan, scores: Scores) -> list[dict[str, Any]]:
+def _diagnose(plan: Plan, scores: Scores) -> list[Any]:
     reach = critical_z(plan.alpha) if plan.variance == "model" else np.nan
 
     def with_interval(

@@ -39,7 +39,7 @@ def judge(
         record["diagnostics"] = curve_record(plan, scores, listed, overall, groupings)
     if tally.baseline:
         in_service, _ = judge(plan, tally.baseline, scores and scores.baseline, provenance)
-        add_baseline(plan, record, in_service, scores and scores.paired)
+        add_baseline(plan, record, in_service, scores.paired if scores else None)
 
     ratios = check_ratios(plan, record, tally.overall)
     checks = [

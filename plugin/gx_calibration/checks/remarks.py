@@ -24,7 +24,7 @@ def remarks(plan: Plan, record: Record, ratios: Check, scores: ScoreTally | None
         if ratios.verdict == "pass" and auc < POOR_AUC:
             yield f"The model is calibrated but does not discriminate: its AUC is {auc:.2f}, where 0.50 is chance."
         elif ratios.verdict == "fail" and auc >= GOOD_AUC:
-            yield f"The model discriminates (AUC {auc:.2f}) but is not calibrated: it ranks well, and its totals are off."
+            yield f"The model discriminates (AUC {auc:.2f}) but is not calibrated: its totals are off."
     if scores and not plan.is_binary and plan.variance == "model":
         (value,), (error,) = dispersion(scores.overall)
         if value > max(_OVERDISPERSED, 1 + _STANDARD_ERRORS * error):
@@ -41,28 +41,28 @@ def _summary(plan: Plan, record: Record) -> Iterator[str]:
     rows = [(grouping, group) for grouping, group in gating_groups(record) if grouping]
     watched = sorted((row for row in rows if row[1]["status"] == "watch"), key=lambda row: worst_first(row[1]))
     if record["verdict"] == "pass":
-        subject = "interval" if plan.rule == "equivalence" else "ratio"
+        overall = f"The overall {'interval' if plan.rule == 'equivalence' else 'ratio'} is within the bounds"
         if not rows:
-            yield f"The overall {subject} is within the bounds. The plan has no gating groupings, so no subgroup was checked."
+            yield f"{overall}. The plan has no gating groupings, so no subgroup was checked."
         elif watched:
-            yield f"The overall ratio is within the bounds, and none of the {len(rows):,} groups is confirmed to be outside."
+            yield f"{overall}, and no group is confirmed to be outside them."
         else:
-            yield f"The overall {subject} and those of {'the' if len(rows) == 1 else 'all'} {plural(len(rows), 'group')} are within the bounds."
+            yield f"{overall}, and so is every group's."
     if watched and plan.rule != "bounds":
         names = listing([name_of(*row) for row in watched], 3)
-        yield f"To watch, because chance could explain {'its ratio' if len(watched) == 1 else 'their ratios'} beyond the bounds: {names}."
+        yield f"To watch, as beyond the bounds but possibly by chance: {names}."
 
 
 def _about_the_data(record: Record, overall: GroupRecord) -> Iterator[str]:
     if impossible := overall["impossible"]:
-        yield f"The model called {plural(impossible, 'outcome')} impossible that did occur. The totals include every one."
+        yield f"The model called {plural(impossible, 'outcome')} impossible that did occur. The totals include them."
     if dropped := record["data"]["dropped_rows"]:
         share = wording.percent(dropped / (dropped + record["data"]["rows"]))
         yield f"{plural(dropped, 'incomplete row', 'was/were')} dropped ({share} of the data)."
     for grouping in record["groupings"]:
         if twins := near_twins(group["label"] for group in grouping["groups"]):
             examples = listing([" / ".join(f'"{label}"' for label in labels) for labels in twins], 2)
-            yield f'"{grouping["name"]}" has labels that differ only by case or spaces, and are separate groups: {examples}.'
+            yield f'"{grouping["name"]}" has separate groups that differ only by case or spaces: {examples}.'
 
 
 def _against_baseline(record: Record) -> str:

@@ -1,7 +1,9 @@
 """The three rules that turn groups' statuses and intervals into a verdict."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import Any
 
 from gx_calibration import wording
@@ -19,7 +21,7 @@ from gx_calibration.record import (
     name_of,
     worst_first,
 )
-from gx_calibration.stats.ratios import best_case
+from gx_calibration.stats.ratios import Ratios, best_case
 from gx_calibration.tally import Sums
 from gx_calibration.wording import Bounds, plural
 
@@ -91,7 +93,8 @@ def _describe(record: Record, row: Row) -> str:
     if figures["ratio"] is None:
         return f"{name_of(*row)}: {counts}."
     side, bound = ("above", bounds[1]) if above(figures["ratio"], bounds[1]) else ("below", bounds[0])
-    return f"{name_of(*row)}: {counts}, a ratio of {wording.ratio(figures['ratio'], bounds)}, {side} the bound of {bound:.6g}."
+    ratio = wording.ratio(figures["ratio"], bounds)
+    return f"{name_of(*row)}: {counts}, a ratio of {ratio}, {side} the bound of {bound:.6g}."
 
 
 def _nothing_assessed(record: Record) -> Iterator[str]:
@@ -106,7 +109,7 @@ def _too_little_evidence(plan: Plan, record: Record, sums: Sums) -> Iterator[str
     if overall["status"] == "watch":
         yield f"{_describe(record, (None, overall))} Chance could explain it, and a larger sample would settle it."
     best = best_case(sums, design_of(plan))
-    cases = [(best, plan.bounds, "events")]
+    cases: list[tuple[Ratios, Bounds, str]] = [(best, plan.bounds, "events")]
     if held_on_non_events(plan, sums)[0]:
         cases.append((best.of_non_events(sums["size"]), reciprocal(plan.bounds), "non-events"))
     for ratios, bounds, noun in cases:
@@ -127,20 +130,14 @@ def _mostly_unstable(plan: Plan, grouping: GroupingRecord) -> str | None:
     if grouping["exploratory"] or not above(unstable, whole / 2):
         return None
     # The data must grow until the group in the middle, by expected events, is stable.
-    running = 0.0
-    for information, expected in sorted(
-        (each.get("effective_expected", each["expected"]), each["expected"]) for each in groups
-    ):
-        running += expected
-        if running > whole / 2:
-            break
-    growth = (
-        _more_data(plan.min_expected / information) if information else "More clusters in each group would settle it."
-    )
+    by_size = sorted((each.get("effective_expected", each["expected"]), each["expected"]) for each in groups)
+    middle, _ = by_size[bisect_right(list(accumulate(expected for _, expected in by_size)), whole / 2)]
+    growth = _more_data(plan.min_expected / middle) if middle else "More clusters in each group would settle it."
     wider = "group a measurement with cuts" if len(groups) > _MANY_GROUPS else "use wider groups"
+    threshold = f"fewer than {plan.min_expected:g} expected{', in effect' * (plan.variance == 'robust')}"
     return (
         f'In "{grouping["name"]}", {unstable / whole:.0%} of the expected events are in groups too small to judge '
-        f"(fewer than {plan.min_expected:g} expected{', in effect' * (plan.variance == 'robust')}). {growth} Or {wider}."
+        f"({threshold}). {growth} Or {wider}."
     )
 
 

@@ -16,7 +16,7 @@ from gx_calibration.cli.delivery import COULD_NOT_CHECK, EXIT_STATUS, Outputs, c
 from gx_calibration.errors import InputError, redacted
 
 app = typer.Typer(
-    help="Check a risk model's calibration in subgroups. Exit status: 0 pass, 1 fail, 2 could not check, 3 inconclusive.",
+    help="Check calibration in subgroups. Exit status: 0 pass, 1 fail, 2 could not check, 3 inconclusive.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,

@@ -113,7 +113,8 @@ def _coding_hints(profiles: Mapping[str, Profile], roles: Mapping[str, str]) -> 
 
 
 def _groupings(profiles: Mapping[str, Profile], roles: Mapping[str, str]) -> Iterator[str]:
-    proposed, passed_over = [], []
+    proposed: list[str] = []
+    passed_over = []
     for name, profile in profiles.items():
         if name in roles.values():
             continue

@@ -59,7 +59,7 @@ class Cells:
 def flatten(codes: Sequence[Ints], sizes: Sequence[int]) -> Ints:
     """Each row's position in an array of shape `sizes`, computed in the narrowest type that holds it."""
     cells = math.prod(sizes)
-    flat = codes[0].astype(np.uint16 if cells < 2**16 else np.int32 if cells < 2**31 else np.int64)
+    flat: Ints = codes[0].astype(np.uint16 if cells < 2**16 else np.int32 if cells < 2**31 else np.int64)
     for column, size in zip(codes[1:], sizes[1:], strict=True):
         flat *= size
         np.add(flat, column, out=flat, casting="unsafe", dtype=flat.dtype)

@@ -47,9 +47,9 @@ def engine_for(data: Any, scan: Scan, reading: Reading) -> Engine:
         from gx_calibration.engines.files import FileSource
 
         return MemoryEngine(FileSource([Path(path) for path in paths], scan, reading), in_percent)
-    if not hasattr(data, "iloc") and not hasattr(data, "__arrow_c_stream__") or getattr(data, "ndim", 2) != 2:
+    if (not hasattr(data, "iloc") and not hasattr(data, "__arrow_c_stream__")) or getattr(data, "ndim", 2) != 2:
         raise InputError(
-            f"Cannot read a {type(data).__name__}. Give a pandas, Polars, Arrow or Spark frame, a path or a database URL."
+            f"Cannot read a {type(data).__name__}. Give a pandas, Polars, Arrow or Spark frame, a path or a URL."
         )
     from gx_calibration.engines.memory.frames import FrameSource
 

@@ -61,7 +61,7 @@ class RelationalEngine(Engine):
         found = self.fetch(relation, MOST_CELLS + 1 if query.limited else None)
         key_set = np.asarray(found[SET], np.intp)
         if query.limited and len(key_set) > MOST_CELLS:
-            raise too_many_groups(query.sets[np.bincount(key_set).argmax()])
+            raise too_many_groups(query.sets[int(np.bincount(key_set).argmax())])
         coded = {key: _coded(key, found[name]) for key, name in names.items() if name in found}
         cells = Cells(
             {key: codes for key, (codes, _) in coded.items()},

@@ -110,7 +110,7 @@ class ByLevels(ByValues):
     def groups(self, seen: Iterable[Hashable]) -> dict[Hashable, Group]:
         strays = sorted((label_in(self.columns[0], value) for value in self.strays), key=natural_order)
         rest = Group(UNASSIGNED, f"{self.names[0]} is not a declared level: {listing(strays)}", "unassigned")
-        declared = {position: self._group([level]) for position, level in enumerate(self.levels)}
+        declared: dict[Hashable, Group] = {position: self._group([level]) for position, level in enumerate(self.levels)}
         return {**declared, **_missing(self.names), UNASSIGNED: rest}
 
 
@@ -154,7 +154,9 @@ class ByConditions(Split):
         return [position for condition in held for position in self.positions[condition]]
 
     def groups(self, seen: Iterable[Hashable]) -> dict[Hashable, Group]:
-        declared = {position: Group(group.name, group.where) for position, group in enumerate(self.declared)}
+        declared: dict[Hashable, Group] = {
+            position: Group(group.name, group.where) for position, group in enumerate(self.declared)
+        }
         return {
             **declared,
             **_missing(self.nullable),

@@ -29,7 +29,9 @@ class SqlEngine(RelationalEngine):
             type_codes = [str(described[1]) for described in result.cursor.description] if result.cursor else []
         places = positions(scan.columns, header, "the table or query")
         quote = None if getattr(dialect, "requires_name_normalize", False) else True
-        needed = [sa.column(sa.quoted_name(header[place], quote)).label(f"c{place}") for place in set(places.values())]
+        needed: list[Expr] = [
+            sa.column(sa.quoted_name(header[place], quote)).label(f"c{place}") for place in set(places.values())
+        ]
         self.source = sa.select(*needed).select_from(selectable).subquery()
         stored = {name: self.source.c[f"c{place}"] for name, place in places.items()}
         columns = {name: column_like(example) for name, example in self._examples(stored).items()}

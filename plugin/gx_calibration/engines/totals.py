@@ -116,7 +116,9 @@ def _cluster_moments(
     wanted = {name: layout.split.whole_group_sets() for name, layout in layouts.items()}
     sets = list(dict.fromkeys(keys for pairs in wanted.values() for keys, _ in pairs))
     clusters = tuple(map(Label, measures.scan.cluster or ()))
-    query = Query(sets, measures.event_totals, measures.has_people if some_dropped or measures.scan.trials else None, clusters)
+    query = Query(
+        sets, measures.event_totals, measures.has_people if some_dropped or measures.scan.trials else None, clusters
+    )
     cells = dict(zip(sets, engine.sum(query), strict=True))
     moments: dict[str, dict[str, Floats]] = {name: {} for name in layouts}
     for name, layout in layouts.items():

@@ -25,7 +25,7 @@ def gate(
     batch_parameters: Mapping[str, Any] | None = None,
     suite_parameters: Mapping[str, Any] | None = None,
 ) -> Audit:
-    """Run a checkpoint, given by name or as an object. The audit passes only if every stored expectation ran and passed.
+    """Run a checkpoint, given by name or as an object. It passes only if every stored expectation ran and passed.
 
     A name is looked up in `context`, or else in the GX project in or above the folder `project`.
     """

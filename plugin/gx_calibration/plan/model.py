@@ -121,6 +121,10 @@ class Criteria(Scan):
     slope_bounds: Bounds | None = Field(None, description="Tolerated overall calibration slopes.")
     lock: Lock | None = Field(None, description="When the plan was locked; set by Plan.load.")
 
+    if TYPE_CHECKING:  # the keys take more forms than their fields' types say
+
+        def __init__(self, /, **keys: Any) -> None: ...
+
     @model_validator(mode="after")
     def _criteria_fit_together(self) -> Self:
         own_bounds = {f'bounds of "{grouping.name}"': grouping.bounds for grouping in self.groupings}
@@ -153,6 +157,10 @@ class Plan(Criteria):
     >>> Plan(outcome="y", risk="p", groupings=["sex", ["sex", "site"]]).groupings[1].name
     'sex × site'
     """
+
+    if TYPE_CHECKING:
+
+        def __init__(self, /, **keys: Any) -> None: ...
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:

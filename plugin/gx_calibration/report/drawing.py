@@ -120,18 +120,16 @@ class Chart:
     def histogram(self, edges: Sequence[float], shares: Sequence[float]) -> None:
         tallest, room = max(shares) or 1, self._base - self._bottom - 1.5
         xs = [self._at((edge, self.y.low))[0] for edge in edges]
-        bars = zip(xs, xs[1:], shares, strict=False)
-        self._path(
-            "".join(
-                f"M{a:.2f} {self._base:.2f}v{-room * s / tallest:.2f}H{max(b - 0.15, a + 0.15):.2f}V{self._base:.2f}Z"
-                for a, b, s in bars
-                if s
-            ),
-            fill="#a9b7c7",
+        bars = (
+            f"M{left:.2f} {self._base:.2f}v{-room * share / tallest:.2f}H{max(right - 0.15, left + 0.15):.2f}"
+            f"V{self._base:.2f}Z"
+            for left, right, share in zip(xs, xs[1:], shares, strict=False)
+            if share
         )
+        self._path("".join(bars), fill="#a9b7c7")
 
     def label(self, point: Point, text: str, colour: str) -> None:
-        """Users' text beside a point, if there is room. It is set as HTML, since SVG text cannot shape other scripts."""
+        """Users' text beside a point, if there is room. It is HTML, since SVG text cannot shape other scripts."""
         text = text if len(text) <= _LABEL_LETTERS else f"{text[: _LABEL_LETTERS - 1]}…"
         (x, y), width = self._at(point), len(text) * _LETTER_WIDTH
         on_right = x + 2 + width <= self._right + 3

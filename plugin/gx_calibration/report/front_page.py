@@ -32,7 +32,8 @@ def banner(record: Record) -> View:
     reasons = list(record["reasons"])
     gating = (each for each in record["groupings"] if not each["exploratory"])
     reasons += [sentence for each in gating if (sentence := cancelling(record, each))][:1]
-    shown, lines = [], 0
+    shown: list[str] = []
+    lines = 0
     for reason in reasons:
         needed = math.ceil(len(reason) / _REASON_LETTERS)
         if shown and lines + needed > _MOST_REASON_LINES:

@@ -25,8 +25,9 @@ def headline(record: Record) -> str:
         return f"Failed: {failed} of {plural(len(parts), 'section')} did not pass"
     is_literal = any(section["plan"]["rule"] == "bounds" for section in parts)
     failing = {"outside", "watch"} if is_literal else {"outside"}
-    if beyond := sum(statuses[status] for status in failing):
-        return f"Failed: {beyond:,} of {groups} {'is' if beyond == 1 else 'are'} {'beyond' if is_literal else 'outside'} the bounds"
+    if beyond := sum(count for status, count in statuses.items() if status in failing):
+        verb, place = "is" if beyond == 1 else "are", "beyond" if is_literal else "outside"
+        return f"Failed: {beyond:,} of {groups} {verb} {place} the bounds"
     if any(group["status"] in failing for _, group in rows):
         return "Failed: the overall ratio is beyond the bounds"
     if statuses["undefined"]:

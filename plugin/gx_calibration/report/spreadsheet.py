@@ -22,7 +22,7 @@ def audit_rows(record: Record) -> list[dict[str, Any]]:
 
 
 def comparison_rows(comparison: Mapping[str, Any]) -> list[dict[str, Any]]:
-    groupings = [{"name": None, "groups": [comparison["overall"]]}, *comparison["groupings"]]
+    groupings: list[Mapping[str, Any]] = [{"name": None, "groups": [comparison["overall"]]}, *comparison["groupings"]]
     return [
         {"grouping": grouping["name"], "label": row["label"], "cohort": cohort["name"], **figures}
         for grouping in groupings
@@ -33,7 +33,7 @@ def comparison_rows(comparison: Mapping[str, Any]) -> list[dict[str, Any]]:
 
 
 def _flat(group: Mapping[str, Any]) -> dict[str, Any]:
-    row = {}
+    row: dict[str, Any] = {}
     for key, value in group.items():
         if key in ("non_events", "baseline"):
             row |= {f"{key}_{inner}": figure for inner, figure in (value or {}).items()}

@@ -22,7 +22,12 @@ def ratio_table(record: Record, rows: Sequence[Row], bounds: wording.Bounds) -> 
     for grouping, group in rows:
         limits = bounds_of(record, grouping)
         on_others = group["decided_by"] == "non_events"
-        view = {"group": group, "grouping": grouping and grouping["name"], "others": None, **_figures(group, limits)}
+        view: View = {
+            "group": group,
+            "grouping": grouping and grouping["name"],
+            "others": None,
+            **_figures(group, limits),
+        }
         view["size"] = wording.count(group["n"]) if group["exposure"] is None else wording.total(group["exposure"])
         view["status"] = group["status"] if group["assessed"] else "not assessed"
         view["plot"] = charts.row_plot(axis, group, limits, group["status"])

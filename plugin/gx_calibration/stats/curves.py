@@ -31,7 +31,7 @@ def _pooled(cells: Scores, bins: int) -> Scores:
     running = np.cumsum(cells.size)
     index = ((running - cells.size / 2) / running[-1] * bins + 1e-7).astype(np.intp)
     size, observed, expected = (
-        np.bincount(index, each) for each in (cells.size, cells.observed, cells.size * cells.score)
+        np.bincount(index, each).astype(float) for each in (cells.size, cells.observed, cells.size * cells.score)
     )
     used = size > 0
     return Scores(1, np.zeros(used.sum(), np.intp), expected[used] / size[used], size[used], observed[used])
@@ -67,7 +67,8 @@ def smooth(cells: Scores, is_binary: bool, alpha: float | None) -> Points | None
     start = np.zeros((1, len(knots)))
     start[0, 0] = link(events / finite.size.sum(), is_binary)
     found = fit(pooled, _spline_terms(link(pooled.score, is_binary), knots), 0.0, start, is_binary)
-    predicted = np.linspace(*_quantiles(finite, [0.005, 0.995]), _POINTS)
+    low, high = _quantiles(finite, [0.005, 0.995])
+    predicted = np.linspace(low, high, _POINTS)
     design = np.column_stack([np.ones(_POINTS), *_spline_terms(link(predicted, is_binary), knots)])
     linear = design @ found.coefficients[0]
     curve = {"predicted": predicted, "observed": inverse_link(linear, is_binary)}

@@ -18,5 +18,5 @@ def infer(observed: Floats, expected: Floats, alpha: float) -> Inference:
     at_least = np.where(any_events, special.gammainc(events, expected), 1.0)
     at_most = special.gammaincc(observed + 1, expected)
     low = np.where(any_events, special.gammaincinv(events, alpha / 2), 0.0)
-    high = special.gammainccinv(observed + 1, alpha / 2)
+    high = np.asarray(special.gammainccinv(observed + 1, alpha / 2), float)
     return Inference(np.minimum(2 * np.minimum(at_least, at_most), 1.0), low, high)

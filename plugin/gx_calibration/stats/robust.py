@@ -11,7 +11,7 @@ from scipy import special
 
 from gx_calibration.stats.arrays import divide
 from gx_calibration.stats.inference import Inference
-from gx_calibration.tally import Floats, Sums
+from gx_calibration.tally import Flags, Floats, Sums
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Spread:
     floor: Floats
     freedom: Floats
 
-    def infer(self, observed: Floats, expected: Floats, alpha: float, always_floored: Floats | bool) -> Inference:
+    def infer(self, observed: Floats, expected: Floats, alpha: float, always_floored: Flags | bool) -> Inference:
         """z = (O − E)/√V, with V floored when O < E. The upper limit lets the floor grow with the ratio."""
         floored = np.maximum(self.residual, self.floor)
         variance = np.where((observed < expected) | always_floored | (self.residual <= 0), floored, self.residual)

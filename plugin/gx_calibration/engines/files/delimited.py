@@ -104,7 +104,9 @@ class DelimitedTable(Table):
             quotes, length = quotes + more.count('"'), length + len(more)
             if not more or length > 2 * _PIECE:
                 opened = line + piece.count("\n", 0, piece.rfind('"'))
-                raise InputError(f"{self._name} has a quote that is never closed, near row {opened}. Close or remove it.")
+                raise InputError(
+                    f"{self._name} has a quote that is never closed, near row {opened}. Close or remove it."
+                )
         return "".join(lines)
 
     def _parse(self, piece: str, line: int, places: set[int]) -> pa.Table | None:
@@ -120,11 +122,15 @@ class DelimitedTable(Table):
         content, names = (piece + ending).encode(), [str(place) for place in sorted(places)]
         table = pyarrow.csv.read_csv(
             pa.BufferReader(content),
-            pyarrow.csv.ReadOptions(use_threads=False, block_size=len(content) + 1, column_names=[str(n) for n in range(self._width)]),
+            pyarrow.csv.ReadOptions(
+                use_threads=False, block_size=len(content) + 1, column_names=[str(n) for n in range(self._width)]
+            ),
             pyarrow.csv.ParseOptions(
                 delimiter=self._delimiter, newlines_in_values=True, ignore_empty_lines=False, invalid_row_handler=skip
             ),
-            pyarrow.csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pa.string()), include_columns=names),
+            pyarrow.csv.ConvertOptions(
+                check_utf8=False, column_types=dict.fromkeys(names, pa.string()), include_columns=names
+            ),
         )
         if not table.num_rows or table.column(0)[-1].as_py() != _END:
             return None

@@ -1,0 +1,22 @@
+"""Runs the benchmarks named on the command line, or all of them. A ratio above 1 means that we are faster."""
+
+import sys
+
+import commands
+import engines
+import frames
+
+BENCHMARKS = {
+    benchmark.__name__: benchmark
+    for benchmark in (
+        *(frames.standard, frames.shapes, frames.diagnostics, frames.suite, frames.memory, frames.growth),
+        *(commands.command, commands.pdf, commands.large_files),
+        *(engines.sqlite, engines.duck, engines.postgresql, engines.spark),
+    )
+}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
+        sys.exit(f"There is no benchmark {', '.join(unknown)}. Choose from: {', '.join(BENCHMARKS)}")
+    for name in sys.argv[1:] or BENCHMARKS:
+        BENCHMARKS[name]()
