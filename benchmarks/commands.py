@@ -48,7 +48,7 @@ def pdf():
 
 
 def large_files():
-    """Needs Linux, and 7 GB of temporary disk."""
+    """With diagnostics. Needs Linux, and 7 GB of temporary disk."""
     plan = STANDARD | {"groupings": GROUPINGS, "diagnostics": True}
     for suffix, writer, digits in (
         ("parquet", pyarrow.parquet.ParquetWriter, 15),
@@ -66,6 +66,6 @@ def large_files():
             peak = int(run(sys.executable, "-c", PEAK_MEMORY, "check", path, f"--plan={folder}/plan.yaml").split()[-2])
             seconds = time.perf_counter() - start
             print(
-                f"100 million rows of {suffix}, risks to {digits} places, with diagnostics: {seconds:.0f} s, {peak / 1e3:.0f} MB",
+                f"100 million rows of {suffix}, risks to {digits} places: {seconds:.0f} s, {peak / 1e3:.0f} MB",
                 flush=True,
             )

@@ -18,13 +18,21 @@ from servers import local_spark, postgresql_server
 SIZES = (10**6, 10**7)
 COLUMNS = ", ".join(LEVELS)
 EDGES = ("<= 0", "< 0.02", "< 0.1", "< 0.3", "< 0.5", "< 0.7", "< 0.9", "< 0.98", "< 1")
-BANDED = f"(SELECT *, CASE {' '.join(f'WHEN p {edge} THEN {band}' for band, edge in enumerate(EDGES))} ELSE 9 END AS band FROM scores) s"
+CASES = " ".join(f"WHEN p {edge} THEN {band}" for band, edge in enumerate(EDGES))
+BANDED = f"(SELECT *, CASE {CASES} ELSE 9 END AS band FROM scores) s"
 SUMS = f"SELECT {COLUMNS}, band, COUNT(*) AS n, SUM(y) AS o, SUM(p) AS e FROM {BANDED} GROUP BY"
 ONE_GROUP_BY = f"{SUMS} {COLUMNS}, band"
 GROUPING_SETS = f"{SUMS} GROUPING SETS ({', '.join('(' + ', '.join(by) + ', band)' for by in GROUPINGS)})"
 
 
-def rolled_up(fetch, query):
+ROLLED_UP = f"WITH cells AS MATERIALIZED ({ONE_GROUP_BY}) " + " UNION ALL ".join(
+    f"SELECT {', '.join(name if name in by else f'CAST(NULL AS text) AS {name}' for name in LEVELS)}, band, "
+    f"SUM(n) AS n, SUM(o) AS o, SUM(e) AS e FROM cells GROUP BY {', '.join(by)}, band"
+    for by in GROUPINGS
+)
+
+
+def ratios_from(fetch, query):
     cells = fetch(query)
     ratios = []
     for by in GROUPINGS:
@@ -36,7 +44,8 @@ def rolled_up(fetch, query):
 
 def against_queries(name, rows, ours, fetch):
     queries = {"one GROUP BY": ONE_GROUP_BY} | ({} if name == "SQLite" else {"GROUPING SETS": GROUPING_SETS})
-    peers = {title: partial(rolled_up, fetch, query) for title, query in queries.items()}
+    queries |= {} if name == "Spark" else {"rolled up in SQL": ROLLED_UP}
+    peers = {title: partial(ratios_from, fetch, query) for title, query in queries.items()}
     compare_ratios(f"{name}, {rows:,} rows", ours, peers, rounds=2 if name in ("SQLite", "PostgreSQL") else 5)
     tracemalloc.start()
     ours()

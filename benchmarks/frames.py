@@ -149,9 +149,7 @@ def memory():
         peak, size = tracemalloc.get_traced_memory()[1] + pool.max_memory(), frame.memory_usage(deep=True).sum()
         tracemalloc.stop()
         pa.set_memory_pool(previous)
-        print(
-            f"Memory, 10 million rows, {'text' if text else 'categorical'}: {peak / 1e6:.0f} MB on top of {size / 1e6:.0f} MB = {peak / size:.2f}"
-        )
+        print(f"Memory, {'text' if text else 'categorical'}: {peak / 1e6:.0f} MB on top of {size / 1e6:.0f} MB")
 
 
 def growth():

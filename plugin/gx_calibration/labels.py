@@ -2,9 +2,10 @@
 
 import datetime as dt
 import re
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterable
 from decimal import Decimal
+from typing import Any
 
 MISSING = "(missing)"
 UNASSIGNED = "(unassigned)"
@@ -47,8 +48,9 @@ def natural_order(label: str) -> tuple[object, ...]:
     """A sort key that puts numbers first by value, and "ward 2" before "ward 10"."""
     if _NUMBER.fullmatch(label):
         return 0, float(label), label
-    parts = _DIGITS.split(label.casefold())
-    return 1, [int(part) if index % 2 else part for index, part in enumerate(parts)], label
+    parts: list[Any] = _DIGITS.split(label.casefold())
+    parts[1::2] = map(int, parts[1::2])
+    return 1, tuple(parts), label
 
 
 def told_apart(labels: Iterable[str]) -> list[str]:
@@ -65,7 +67,9 @@ def told_apart(labels: Iterable[str]) -> list[str]:
 
 def near_twins(labels: Iterable[str]) -> list[list[str]]:
     """The sets of labels that differ only by letter case or spaces."""
-    alike = defaultdict(list)
-    for label in labels:
-        alike[" ".join(label.casefold().split())].append(label)
-    return [twins for twins in alike.values() if len(twins) > 1]
+    plain = {label: " ".join(label.casefold().split()) for label in labels}
+    alike: dict[str, list[str]] = {key: [] for key, count in Counter(plain.values()).items() if count > 1}
+    for label, key in plain.items():
+        if key in alike:
+            alike[key].append(label)
+    return list(alike.values())

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,8 +44,7 @@ class Sums:
         return Sums({name: np.concatenate([part.banded[name] for part in parts]) for name in parts[0].banded})
 
 
-@dataclass(frozen=True)
-class Group:
+class Group(NamedTuple):
     label: str
     definition: str
     role: Literal["group", "missing", "unassigned"] = "group"

@@ -38,7 +38,7 @@ def _listing(grouping: Grouping, tallied: GroupingTally) -> Listing:
     is_declared = bool(grouping.levels or grouping.cuts or grouping.groups)
     positions, leftovers = [], []
     for position, (group, people, rows) in enumerate(
-        zip(tallied.groups, tallied.sums["n"], tallied.sums["rows"], strict=True)
+        zip(tallied.groups, tallied.sums["n"].tolist(), tallied.sums["rows"].tolist(), strict=True)
     ):
         if not people and not (is_declared and group.role == "group"):
             continue  # only rows of zero trials, which stand for nobody

@@ -3,12 +3,15 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
 from gx_calibration.engines.keys import Key
 from gx_calibration.tally import Flags, Floats, Ints
+
+_MANY_ROWS = 2**16
 
 
 @dataclass(frozen=True)
@@ -63,7 +66,7 @@ def flatten(codes: Sequence[Ints], sizes: Sequence[int]) -> Ints:
     for column, size in zip(codes[1:], sizes[1:], strict=True):
         flat *= size
         np.add(flat, column, out=flat, casting="unsafe", dtype=flat.dtype)
-    return flat.astype(np.intp, copy=False)
+    return flat.astype(np.int32) if flat.dtype == np.uint16 else flat
 
 
 def renumber(codes: Sequence[Ints], sizes: Sequence[int]) -> tuple[Ints, list[Ints]]:
@@ -97,7 +100,24 @@ def unflatten(flat: Ints, sizes: Sequence[int]) -> list[Ints]:
 
 def add_up(index: Ints, sums: Mapping[str, Floats | None], length: int) -> dict[str, Floats]:
     """Each sum by index. None counts the rows."""
-    return {name: np.bincount(index, values, length).astype(float, copy=False) for name, values in sums.items()}
+    if len(index) < _MANY_ROWS:
+        return {name: np.bincount(index, values, length).astype(float, copy=False) for name, values in sums.items()}
+    # A sparse row adds up its repeated entries several times faster than bincount, and lets other threads run.
+    from scipy.sparse import csr_array
+
+    if index.min() < 0 or index.max() >= length:
+        raise IndexError("A key has a value beyond its size.")
+    ends = np.array([0, len(index)], index.dtype)
+    ones = _ones(len(index)) if any(values is None for values in sums.values()) else None
+    return {
+        name: csr_array((ones if values is None else values, index, ends), (1, length)).toarray()[0]
+        for name, values in sums.items()
+    }
+
+
+@lru_cache(maxsize=2)
+def _ones(length: int) -> Floats:
+    return np.ones(length)
 
 
 def collapse(

@@ -1,7 +1,6 @@
 """A grouping's groups once the data has shown which there are, and the way from any query's cells to them."""
 
 from collections.abc import Hashable, Mapping
-from dataclasses import replace
 
 import numpy as np
 
@@ -26,7 +25,7 @@ class Layout:
         self.positions: dict[Hashable, int] = {identity: position for position, identity in enumerate(listed)}
         labels = told_apart(group.label for group in listed.values())
         self.groups = [
-            group if group.label == label else replace(group, label=label)
+            group if group.label == label else group._replace(label=label)
             for group, label in zip(listed.values(), labels, strict=True)
         ]
 

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,8 @@ Values = tuple[Any, ...]
 
 def label_in(column: Column, value: Any) -> str:
     """A stored value's label, whichever driver fetched it."""
+    if column.stored == "text" and type(value) is str:
+        return value
     if column.stored == "single":
         return label_of(float(str(np.float32(value))))
     if column.stored == "boolean":
@@ -77,13 +79,13 @@ class ByValues(Split):
 
     def groups(self, seen: Iterable[Hashable]) -> dict[Hashable, Group]:
         parts = {values: list(map(label_in, self.columns, values)) for values in seen if isinstance(values, tuple)}
-        order = {label: natural_order(label) for labels in parts.values() for label in labels}
-        ordered = sorted(parts.items(), key=lambda item: [order[label] for label in item[1]])
-        return {**{values: self._group(labels) for values, labels in ordered}, **_missing(self.names)}
+        distinct = sorted(set(chain.from_iterable(parts.values())), key=natural_order)
+        rank = {label: position for position, label in enumerate(distinct)}
+        ordered = sorted(parts, key=lambda values: tuple(map(rank.__getitem__, parts[values])))
+        return {**{values: self._group(parts[values]) for values in ordered}, **_missing(self.names)}
 
     def _group(self, labels: Sequence[str]) -> Group:
-        terms = (f"{name} = {label}" for name, label in zip(self.names, labels, strict=True))
-        return Group(" × ".join(labels), " and ".join(terms))
+        return Group(" × ".join(labels), " and ".join(map(" = ".join, zip(self.names, labels, strict=True))))
 
     def whole_group_sets(self) -> list[tuple[KeySet, frozenset[str]]]:
         leftover = Leftover(self.names, tuple(self.strays))

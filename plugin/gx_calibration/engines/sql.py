@@ -15,6 +15,9 @@ from gx_calibration.plan import Scan
 
 # How PostgreSQL's and DuckDB's drivers name a single-precision column.
 _SINGLE_TYPE_CODES = ("700", "FLOAT")
+# PostgreSQL cannot estimate how few values our keys have, so it would sort the rows and compile the plan, at three
+# times the cost. These settings last until the end of the transaction.
+_POSTGRESQL_SETTINGS = "SELECT set_config(name, 'off', true) FROM pg_settings WHERE name IN ('jit', 'enable_sort')"
 _FETCH_ROWS = 50_000
 
 
@@ -23,6 +26,8 @@ class SqlEngine(RelationalEngine):
         self._connection, self._origin = connection, origin
         dialect = connection.dialect
         selectable = selectable.subquery() if isinstance(selectable, sa.Select | sa.TextualSelect) else selectable
+        if dialect.name == "postgresql":
+            self._run(sa.text(_POSTGRESQL_SETTINGS)).close()
         # Names are checked first, because SQLite reads an unknown quoted name as a string.
         with self._run(sa.select(sa.text("*")).select_from(selectable).where(sa.false())) as result:
             header = list(result.keys())
@@ -63,7 +68,7 @@ class SqlEngine(RelationalEngine):
         declared = (column for table in tables for column in inspector.get_columns(table.name, table.schema))
         return {column["name"] for column in declared if isinstance(column["type"], sa.Boolean)}
 
-    def _run(self, statement: sa.Select[Any]) -> sa.CursorResult[Any]:
+    def _run(self, statement: sa.Executable) -> sa.CursorResult[Any]:
         try:
             return self._connection.execute(statement)
         except sa.exc.SQLAlchemyError as error:

@@ -15,8 +15,9 @@ from gx_calibration.tally import Floats
 
 def infer(observed: Floats, people: Floats, expected: Floats, alpha: float) -> Inference:
     """`people` and `expected` have a column for each band; the first is for risks of 0 and the last for risks of 1."""
-    uncertain, certain = people[:, 1:-1], people[:, -1]
-    risks = np.clip(np.nan_to_num(divide(expected[:, 1:-1], uncertain), nan=0.5), 1e-300, 1 - 1e-16)
+    inner = 1 + np.flatnonzero(people[:, 1:-1].any(axis=0))
+    uncertain, certain = people[:, inner], people[:, -1]
+    risks = np.clip(np.nan_to_num(divide(expected[:, inner], uncertain), nan=0.5), 1e-300, 1 - 1e-16)
     trials = uncertain.sum(axis=1)
     events = np.clip(observed - certain, 0, trials)
     is_possible = events == observed - certain
@@ -33,8 +34,9 @@ def infer(observed: Floats, people: Floats, expected: Floats, alpha: float) -> I
     p_value = np.minimum(2 * tails.reshape(2, -1).min(axis=0), 1.0) * is_possible
     fewest_events, fewest_others = limits.reshape(2, -1)
     low, high = observed - events + fewest_events, observed - events + trials - fewest_others
-    exact_low, exact_high = _clopper_pearson(observed, people.sum(axis=1), alpha)
-    return Inference(p_value, np.where(trials > 0, low, exact_low), np.where(trials > 0, high, exact_high))
+    if (fixed := trials == 0).any():
+        low[fixed], high[fixed] = _clopper_pearson(observed[fixed], people[fixed].sum(axis=1), alpha)
+    return Inference(p_value, low, high)
 
 
 class _UpperTail:
@@ -55,8 +57,9 @@ class _UpperTail:
         return np.asarray(np.einsum("gb,gb->g", self._people, per_person))
 
     def _risks(self, shift: Floats) -> tuple[Floats, Floats]:
-        shifted = self._log_odds + shift[:, None]
-        return special.expit(shifted), special.expit(-shifted)
+        odds = np.exp(np.clip(self._log_odds + shift[:, None], -700, 700))
+        others = 1 / (1 + odds)
+        return odds * others, others
 
     def _excess(self, shift: Floats) -> tuple[Floats, Floats]:
         """How far the mean is above the target, in log-odds, where it is nearly linear in the shift."""

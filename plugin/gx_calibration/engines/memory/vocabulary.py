@@ -32,8 +32,11 @@ class Vocabulary:
         values = pa.array(values) if isinstance(values, np.ndarray) else values
         if pa.types.is_floating(values.type):
             values = pc.add(values, pa.scalar(0, values.type))  # folds -0.0 into 0.0
-        if (known := self._known) is not None and known.type == values.type:
-            codes = pc.index_in(values, known)
+        known = self._known
+        if known is not None and known.type == values.type and (known.null_count or not values.null_count):
+            # Arrow finds a set's last text by another branch, and mispredicting it can double the time. So the
+            # last is one that is not looked for.
+            codes = pc.index_in(values, pa.concat_arrays([known, pa.nulls(1, known.type)]))
             if not codes.null_count:
                 return np.asarray(codes)
         coded = values.dictionary_encode(null_encoding="encode")
