@@ -43,7 +43,8 @@ def ratios_from(fetch, query):
 
 
 def against_queries(name, rows, ours, fetch):
-    queries = {"one GROUP BY": ONE_GROUP_BY} | ({} if name == "SQLite" else {"GROUPING SETS": GROUPING_SETS})
+    # SQLite has no GROUPING SETS, and PostgreSQL takes several times as long over them as over the other forms.
+    queries = {"one GROUP BY": ONE_GROUP_BY} | ({"GROUPING SETS": GROUPING_SETS} if name in ("DuckDB", "Spark") else {})
     queries |= {} if name == "Spark" else {"rolled up in SQL": ROLLED_UP}
     peers = {title: partial(ratios_from, fetch, query) for title, query in queries.items()}
     compare_ratios(f"{name}, {rows:,} rows", ours, peers, rounds=2 if name in ("SQLite", "PostgreSQL") else 5)

@@ -5,6 +5,7 @@ import sys
 import commands
 import engines
 import frames
+from error_rates import error_rates
 
 BENCHMARKS = {
     benchmark.__name__: benchmark
@@ -12,6 +13,7 @@ BENCHMARKS = {
         *(frames.standard, frames.shapes, frames.diagnostics, frames.suite, frames.memory, frames.growth),
         *(commands.command, commands.pdf, commands.large_files),
         *(engines.sqlite, engines.duck, engines.postgresql, engines.spark),
+        error_rates,
     )
 }
 

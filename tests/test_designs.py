@@ -83,6 +83,9 @@ def test_no_events_or_one_cluster_still_gives_an_interval_and_no_pass():
     assert found["verdict"] == "inconclusive"
 
 
+DESIGNS = ["survey weights", "down-sampled", "repeated rows", "few clusters", "doubled variance"]
+
+
 def simulated(design, random, boost):
     size = 12_000
     frame = pd.DataFrame({"g": np.minimum(random.geometric(0.25, size), 14), "p": random.beta(1.5, 12, size)})
@@ -103,16 +106,13 @@ def simulated(design, random, boost):
     return frame.assign(y=special.ndtr(latent) < truth), {"cluster": "unit"}
 
 
-@pytest.mark.parametrize(
-    "design", ["survey weights", "down-sampled", "repeated rows", "few clusters", "doubled variance"]
-)
+def share_failed(design, random, boost, runs):
+    cases = (simulated(design, random, boost) for _ in range(runs))
+    return np.mean([record(frame, diagnostics=False, **keys)["verdict"] == "fail" for frame, keys in cases])
+
+
+@pytest.mark.parametrize("design", DESIGNS)
 def test_error_rates(design):
     random = np.random.default_rng(5)
-
-    def share_failed(boost, runs):
-        cases = (simulated(design, random, boost) for _ in range(runs))
-        return np.mean([record(frame, diagnostics=False, **keys)["verdict"] == "fail" for frame, keys in cases])
-
-    false_alarms, caught = share_failed(1, 300), share_failed(2, 50)
-    assert false_alarms <= 0.05
-    assert caught >= 0.9
+    assert share_failed(design, random, 1, 300) <= 0.05
+    assert share_failed(design, random, 2, 50) >= 0.9

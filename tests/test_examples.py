@@ -1,0 +1,60 @@
+"""The examples and the README's code, run as a user would run them."""
+
+import re
+import shlex
+import shutil
+
+import pytest
+import yaml
+from helpers import ROOT, pdf_pages, python
+
+OUTPUTS = {
+    "gx_suite.py": ["fail\n", 'site "north"'],
+    "claims_study.py": ["fail\n", 'vehicle "van"'],
+    "default_backtest.py": ['fail\ngrade "BB": 96 observed against 58.5'],
+    "censored_follow_up.py": ["pass\n"],
+    "drift.py": ["earlier: pass, AUC 0.8", "later: fail, AUC 0.8", "mostly a shift in log-odds of -0."],
+    "database.py": ["directly: pass", "through GX: pass"],
+    "spark_frame.py": ["pass\n"],
+}
+
+
+@pytest.mark.parametrize("script", sorted(path.name for path in (ROOT / "examples").glob("*.py")))
+def test_scripts(script, tmp_path, request, monkeypatch):
+    if "spark" in script:
+        request.getfixturevalue("java")
+        monkeypatch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
+    done = python(ROOT / "examples" / script, cwd=tmp_path)
+    assert [part for part in OUTPUTS[script] if part not in done.stdout] == [], done.stdout + done.stderr
+
+
+def test_the_release_gate(gxcal, tmp_path):
+    from gx_calibration.cli.demo import cohort
+
+    shutil.copytree(ROOT / "examples" / "release_gate", tmp_path, dirs_exist_ok=True)
+    (tmp_path / "data").mkdir()
+    cohort().to_csv("data/scores.csv")
+    assert gxcal("lock", "plan.yaml").status == 0
+    assert python("create_checkpoint.py").returncode == 0
+    steps = yaml.safe_load((tmp_path / "workflow.yml").read_text())["jobs"]["calibration"]["steps"]
+    _, *command = next(step["run"] for step in steps if step.get("name") == "Gate").split()
+    assert (gxcal(*command).status, "plan locked" in pdf_pages("audit.pdf")[0]) == (0, True)
+    cohort().eval("risk_v2 = risk_v1").to_csv("data/scores.csv")
+    assert gxcal(*command).status == 1
+
+
+def test_the_readme(gxcal, tmp_path):
+    blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)
+    commands = [line for kind, code in blocks if kind == "sh" for line in code.splitlines() if line.startswith("gxcal")]
+    assert gxcal("demo").status == 0
+    assert [gxcal(*shlex.split(command, comments=True)[1:]).status for command in commands] == [1, 0, 0, 1, 0]
+    (tmp_path / "readme.py").write_text("\n".join(code for kind, code in blocks if kind == "python"))
+    done = python("readme.py")
+    assert (done.returncode, done.stdout.split()[0], done.stdout.split()[-1]) == (0, "fail", "fail"), done.stderr
+
+
+def test_links_in_the_docs_lead_somewhere():
+    pages = [ROOT / "README.md", *(ROOT / "docs").rglob("*.md")]
+    links = [(page, link) for page in pages for link in re.findall(r"\]\(([^)#]+)", page.read_text())]
+    assert links
+    assert [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []
