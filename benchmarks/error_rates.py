@@ -2,9 +2,9 @@
 
 import numpy as np
 import pandas as pd
-from test_designs import DESIGNS, share_failed
 
 import gx_calibration as gxc
+from test_designs import DESIGNS, share_failed
 
 RUNS = 2000
 EXPECTED = np.geomspace(3, 300, 40)

@@ -149,8 +149,8 @@ def test_order_and_blocks_change_nothing_and_ratios_combine(seed, size):
     frame = cohort(size, seed)
     whole = record(frame, groupings=EVERY_FORM)
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("_SMALL_BLOCK", "_LARGE_BLOCK"):
-            patch.setattr(f"gx_calibration.engines.memory.engine.{name}", 37)
+        patch.setattr("gx_calibration.engines.memory.engine._BLOCK_ROWS", 37)
+        patch.setattr("gx_calibration.engines.memory.partials._SHARED_CELLS", 4 ** (seed % 7))
         patch.setattr("gx_calibration.engines.memory.partials._MERGE_AT", 5)
         assert_same(record(frame.sample(frac=1, random_state=seed), groupings=EVERY_FORM), whole)
     for grouping in whole["groupings"][:4]:

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 import yaml
+
 from helpers import ROOT, pdf_pages, python
 
 OUTPUTS = {

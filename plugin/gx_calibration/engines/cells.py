@@ -81,9 +81,9 @@ def renumber(codes: Sequence[Ints], sizes: Sequence[int]) -> tuple[Ints, list[In
         occurs = np.zeros(cells, bool)
         occurs[flat] = True
         used = np.flatnonzero(occurs)
-        numbers = np.empty(cells, np.intp)
+        numbers = np.empty(cells, flat.dtype)
         numbers[used] = np.arange(len(used))
-        index = numbers.take(flat)
+        index = numbers[flat]
     else:
         used, index = np.unique(flat, return_inverse=True)
     return index, unflatten(used, sizes)

@@ -42,7 +42,7 @@ class Layout:
         flat = np.array([position for positions in members for position in positions], np.int32)
         counts = np.array([len(positions) for positions in members], np.intp)
         if (counts == 1).all():
-            return cells, flat.take(combination)
+            return cells, flat[combination]
         repeats = counts[combination]
         cell = np.repeat(np.arange(len(cells)), repeats)
         nth = np.arange(len(cell)) - (np.cumsum(repeats) - repeats)[cell]

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from gx_calibration.engines.base import Engine, KeySet, Query
+from gx_calibration.engines.base import Engine, Query
 from gx_calibration.engines.cells import Cells, add_up, collapse
 from gx_calibration.engines.grid import EXACT_SCORES, ExactScore, GridScore, grid_score, sample_scores
 from gx_calibration.engines.keys import Key
@@ -52,9 +52,12 @@ def _scores(engine: Engine, totals: Totals, measures: Measures, sample: Floats) 
     score = ExactScore(measures) if exact else grid_score(measures, sample, steps)
     query = Query([(*keys, score) for keys in sets], partial(_sums, measures, exact), totals.usable)
     cells = dict(zip(sets, engine.sum(query), strict=True))
-    by_name = dict(
-        zip(totals.layouts, in_threads(partial(_collapsed, cells, score), totals.layouts.values()), strict=True)
-    )
+    # One grouping at a time where they are large, each letting go of its cells, to keep the peak of memory low.
+    apply = in_threads if sum(map(len, cells.values())) < _MOST_CELLS / 2 else map
+    waiting = [(layout, [cells[keys] for keys in layout.split.sets]) for layout in reversed(totals.layouts.values())]
+    del cells
+    found = apply(lambda work: _collapsed(*work, score), (waiting.pop() for _ in totals.layouts))
+    by_name = dict(zip(totals.layouts, found, strict=True))
     return ScoreTally(exact, by_name.pop(OVERALL), by_name)
 
 
@@ -83,11 +86,11 @@ def _ranks(cells: Cells, score: Key) -> tuple[Ints, Floats]:
     if isinstance(score, GridScore):
         return cells.codes[score], np.empty(score.size)
     distinct, place = np.unique(np.asarray(cells.values[score], float), return_inverse=True)
-    return place[cells.codes[score]], distinct
+    return place.astype(np.int32)[cells.codes[score]], distinct
 
 
-def _collapsed(cells: dict[KeySet, Cells], score: Key, layout: Layout) -> Scores:
-    assigned = [layout.assign(keys, cells[keys]) for keys in layout.split.sets]
+def _collapsed(layout: Layout, cells: list[Cells], score: Key) -> Scores:
+    assigned = [layout.assign(keys, each) for keys, each in zip(layout.split.sets, cells, strict=True)]
     members = Cells.joined([members for members, _ in assigned], [score])
     rank, distinct = _ranks(members, score)
     groups = len(layout.groups)

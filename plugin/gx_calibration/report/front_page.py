@@ -8,13 +8,13 @@ from gx_calibration.record import Record, gating_groups, worst_first
 from gx_calibration.report import charts
 from gx_calibration.report.charts import View
 from gx_calibration.report.headlines import headline
-from gx_calibration.report.tables import Row, cancelling, ratio_table
+from gx_calibration.report.tables import LONG_LABEL, Row, cancelling, ratio_table
 
 # In millimetres: what a page has left for reasons, rows and charts, and what each of those takes.
 _ROOM = {"a4": 174.0, "letter": 156.0}
 _LINE, _ROW, _CHARTS = 4.9, 5.6, 60.0
 _REASON_LETTERS, _LABEL_LETTERS, _TITLE_LETTERS = 108, 31, 42
-_CHART_SIZE = (86.0, 45.0)
+_HALF_WIDTH, _FULL_WIDTH = (86.0, 45.0), (178.0, 45.0)
 _MOST_REASON_LINES = 14
 
 
@@ -56,7 +56,9 @@ def front_page(record: Record, banner_lines: int, paper: str) -> View:
     statuses = Counter(group["status"] for _, group in rows)
     room = _ROOM[paper] - _LINE * banner_lines - 9 * (len(plan["title"] or "") // _TITLE_LETTERS)
     curves = record.get("diagnostics", {}).get("curves")
-    funnel = charts.funnel([group for _, group in rows], plan["bounds"], variance_share(record), _CHART_SIZE)
+    funnel = charts.funnel(
+        [group for _, group in rows], plan["bounds"], variance_share(record), _HALF_WIDTH if curves else _FULL_WIDTH
+    )
     has_charts = bool(funnel or curves) and _fitting(rows, room - _CHARTS) >= len(rows) - statuses["within"]
     shown = rows[: _fitting(rows, room - _CHARTS * has_charts)]
     with_gaps = [row for row in rows if row[1]["status"] != "within"] or rows
@@ -69,7 +71,9 @@ def front_page(record: Record, banner_lines: int, paper: str) -> View:
         "has_own_bounds": any(each["bounds"] != plan["bounds"] for each in record["groupings"]),
         "widest": widest and {"label": widest[1]["label"], "gap": widest[1]["observed"] - widest[1]["expected"]},
         "funnel": funnel if has_charts else None,
-        "calibration": charts.calibration(curves, bool(plan["risk"]), _CHART_SIZE) if has_charts and curves else None,
+        "calibration": charts.calibration(curves, bool(plan["risk"]), _HALF_WIDTH if funnel else _FULL_WIDTH)
+        if has_charts and curves
+        else None,
     }
 
 
@@ -78,7 +82,9 @@ def _fitting(rows: Sequence[Row], room: float) -> int:
     for count, (grouping, group) in enumerate(rows):
         letters = len(group["label"]) + len(grouping["name"] if grouping else "")
         room -= _ROW * (1 + (group["decided_by"] == "non_events") + (group["status"] not in headings))
-        room -= 3.8 * (letters // _LABEL_LETTERS)
+        room -= 3.8 * (
+            1.3 + letters // _REASON_LETTERS if len(group["label"]) > LONG_LABEL else letters // _LABEL_LETTERS
+        )
         headings.add(group["status"])
         if room < 0:
             return count

@@ -15,6 +15,8 @@ Row = tuple[GroupingRecord | None, GroupRecord]
 
 _DIGIT_WIDTH = 1.55
 _TERMS_SPELT_OUT = 8
+# A longer label gets a line of its own across the table.
+LONG_LABEL = 70
 
 
 def ratio_table(record: Record, rows: Sequence[Row], bounds: wording.Bounds) -> View:
@@ -29,6 +31,7 @@ def ratio_table(record: Record, rows: Sequence[Row], bounds: wording.Bounds) -> 
             **_figures(group, limits),
         }
         view["size"] = wording.count(group["n"]) if group["exposure"] is None else wording.total(group["exposure"])
+        view["is_long"] = len(group["label"]) > LONG_LABEL
         view["status"] = group["status"] if group["assessed"] else "not assessed"
         view["plot"] = charts.row_plot(axis, group, limits, group["status"])
         if on_others and (others := group["non_events"]):
@@ -98,13 +101,13 @@ def cancelling(record: Record, grouping: GroupingRecord) -> str | None:
     """A sentence if the overall ratio looks fine only because a partition's errors offset each other."""
     gaps = [group["observed"] - group["expected"] for group in grouping["groups"]]
     excess, shortfall = sum(gap for gap in gaps if gap > 0), -sum(gap for gap in gaps if gap < 0)
-    has_error = any(group["status"] == "outside" for group in grouping["groups"])
-    is_hidden = (
-        record["overall"]
-        and record["overall"]["status"] == "within"
-        and min(excess, shortfall) > max(excess, shortfall) / 2
+    confirmed = sum(
+        abs(gap) for gap, group in zip(gaps, grouping["groups"], strict=True) if group["status"] == "outside"
     )
-    if not (grouping["is_partition"] and has_error and is_hidden):
+    is_fine = record["overall"] and record["overall"]["status"] == "within"
+    # Among many small groups chance alone makes large gaps both ways, so confirmed errors must be a real part.
+    offsets = min(excess, shortfall) > max(excess, shortfall) / 2 and confirmed > (excess + shortfall) / 5
+    if not (grouping["is_partition"] and is_fine and offsets):
         return None
     return (
         f'The overall ratio hides errors that cancel: by "{grouping["name"]}", some groups had {wording.total(excess)} '

@@ -26,7 +26,7 @@ from gx_calibration.plan import Scan
 
 _PARQUET = (".parquet", ".pq", ".parq")
 # Data of up to this many values is kept between passes instead of being read again.
-_KEPT_VALUES = 12_000_000
+_KEPT_VALUES = 8_000_000
 _DAMAGE = OSError, EOFError, csv.Error, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException, CalamineError
 
 

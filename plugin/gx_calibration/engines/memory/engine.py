@@ -20,8 +20,8 @@ from gx_calibration.tally import Floats, Ints
 
 Result = TypeVar("Result")
 
-# Totals are fastest in blocks that stay in the cache. Queries with many cells need larger ones to add anything up.
-_SMALL_BLOCK, _LARGE_BLOCK = 2**18, 2**19
+# Large enough that the interpreter's share of the time is small, and small enough to stay near the cache.
+_BLOCK_ROWS = 2**18
 _EXAMPLES = 3
 
 
@@ -34,12 +34,12 @@ class MemoryEngine(Engine):
     def provenance(self) -> dict[str, Any]:
         return self._source.provenance()
 
-    def _each_block(self, work: Callable[[BlockRows, Block], Result], size: int = _SMALL_BLOCK) -> Iterator[Result]:
+    def _each_block(self, work: Callable[[BlockRows, Block], Result]) -> Iterator[Result]:
         def on_block(block: Block) -> Result:
             with np.errstate(all="ignore"):  # invalid rows are summed too, into cells of their own
                 return work(BlockRows(self.columns, block, self._in_percent), block)
 
-        return in_threads(on_block, self._source.blocks(size))
+        return in_threads(on_block, self._source.blocks(_BLOCK_ROWS))
 
     def sum(self, query: Query) -> list[Cells]:
         if query.clusters:
@@ -47,7 +47,7 @@ class MemoryEngine(Engine):
         vocabularies = {key: Vocabulary() for key in query.keys if key.size is None}
         merger = Merger(query.sets)
         work = partial(_sum_block, query, vocabularies)
-        for partials in self._each_block(work, _SMALL_BLOCK if query.limited else _LARGE_BLOCK):
+        for partials in self._each_block(work):
             merger.add(partials)
             for keys, pile in merger.piles.items():
                 if query.limited and pile and len(pile[0]) > MOST_CELLS:
