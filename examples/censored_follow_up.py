@@ -18,6 +18,7 @@ people["years"], people["event"] = np.minimum(event_time, last_seen), event_time
 people["event_by_horizon"] = people.event & (people.years <= HORIZON)
 people["cumulative_hazard"] = people.hazard * np.minimum(people.years, HORIZON)
 
-audit = gxc.audit(people, gxc.Plan(outcome="event_by_horizon", expected_count="cumulative_hazard", groupings=["grade"]))
+plan = gxc.Plan(outcome="event_by_horizon", expected_count="cumulative_hazard", groupings=["grade"], diagnostics=False)
+audit = gxc.audit(people, plan)
 print(audit.to_frame()[["label", "observed", "expected", "ratio"]].round(2))
 print(audit.verdict, *audit.reasons, sep="\n")

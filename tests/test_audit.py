@@ -51,6 +51,8 @@ def test_the_worked_case():
         ([("A", 5000, 4000, 0.95)], {}, "fail", "1,000 non-events observed against 250.0"),
         ([("A", 5000, 4500, 1.0)], {}, "fail", "500 non-events observed against 0.0"),
         ([("A", 500, 475, 0.95)], {}, "inconclusive", "25.0 non-events expected"),
+        ([(f"g{n}", 20, 19, 0.95) for n in range(200)], {}, "inconclusive", "100% of the expected non-events"),
+        ([("A", 5000, 50, 0.1)], {"bounds": [None, 1.25]}, "pass", "risk_scale should be checked"),
         ([("A", 500, 0, 0)], {}, "fail", "Overall: no events expected"),
     ],
 )
@@ -187,3 +189,10 @@ def test_an_id_or_a_measurement_gets_advice_to_use_cuts():
 def test_what_is_not_a_table_is_refused(data):
     with pytest.raises(gxc.InputError, match="Cannot read a"):
         record(data)
+
+
+@pytest.mark.parametrize(("size", "verdict"), [(1, "pass"), (500, "inconclusive")])
+def test_dropping_rows_cannot_hide_a_group(size, verdict):
+    found = record(rows(*CALIBRATED, ("C", size, 0, np.nan), (None, 50, 0, np.nan)), incomplete_rows="drop")
+    assert (found["verdict"], list(groups(found))) == (verdict, ["A", "B"])
+    assert sum('g "C" was not assessed' in reason for reason in found["reasons"]) == 1

@@ -116,3 +116,9 @@ def test_error_rates(design):
     random = np.random.default_rng(5)
     assert share_failed(design, random, 1, 300) <= 0.05
     assert share_failed(design, random, 2, 50) >= 0.9
+
+
+def test_a_large_error_in_too_few_rows_is_not_passed_as_chance():
+    frame = pd.DataFrame({"g": ["most"] * 40 + ["few"] * 2, "y": [140, 160] * 20 + [218, 232], "e": 150})
+    found = record(frame, risk=None, expected_count="e", variance="robust")
+    assert (found["verdict"], "In effect it has 2 rows" in found["reasons"][0]) == ("inconclusive", True)

@@ -29,7 +29,7 @@ def test_scripts(script, tmp_path, request, monkeypatch):
     assert [part for part in OUTPUTS[script] if part not in done.stdout] == [], done.stdout + done.stderr
 
 
-def test_the_release_gate(gxcal, tmp_path):
+def test_the_release_gate(gxcal, tmp_path, monkeypatch):
     from gx_calibration.cli.demo import cohort
 
     shutil.copytree(ROOT / "examples" / "release_gate", tmp_path, dirs_exist_ok=True)
@@ -40,8 +40,10 @@ def test_the_release_gate(gxcal, tmp_path):
     steps = yaml.safe_load((tmp_path / "workflow.yml").read_text())["jobs"]["calibration"]["steps"]
     _, *command = next(step["run"] for step in steps if step.get("name") == "Gate").split()
     assert (gxcal(*command).status, "plan locked" in pdf_pages("audit.pdf")[0]) == (0, True)
-    cohort().eval("risk_v2 = risk_v1").to_csv("data/scores.csv")
-    assert gxcal(*command).status == 1
+    (tmp_path / "plan.yaml").write_text((tmp_path / "plan.yaml").read_text().replace("risk_v2", "risk_v1"))
+    assert (gxcal("lock", "plan.yaml", "--force").status, python("create_checkpoint.py").returncode) == (0, 0)
+    monkeypatch.chdir(tmp_path.parent)
+    assert gxcal(*command, "--project", tmp_path).status == 1
 
 
 def test_the_readme(gxcal, tmp_path):

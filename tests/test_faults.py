@@ -105,7 +105,7 @@ def test_narrow_types_are_summed_in_double_precision(run):
         ({"y": ["died", "alive", "died"]}, {}, '"alive" and "died".*Set event'),
         ({"y": [1, 2, 1]}, {}, "other than 0 and 1.*set event"),
         ({"y": ["died", "alive", "lost"]}, {"event": "died"}, "just two values"),
-        ({"y": ["died", "alive", "died"]}, {"event": "dead"}, '"dead" is not in column'),
+        ({"y": ["died", "alive", "died"]}, {"event": "dead"}, 'not the event "dead"'),
         ({}, {"groupings": ["gg"]}, r'"gg" is not in .* Did you mean "g"'),
         ({"y": None}, {"incomplete_rows": "drop"}, "No rows are left"),
     ],

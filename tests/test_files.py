@@ -148,11 +148,20 @@ def test_dates_in_conditions(saved):
 
 
 @pytest.mark.parametrize(
-    "footer", ["Total,9,,600", "Total,9,0.015,600", ",9,0.015,600", "Razem,9,0.015,600\n,,,\nSource: x,,,"]
+    "footer",
+    [
+        "Total,9,,600",
+        "Total,9,0.015,600",
+        ",9,0.015,600",
+        "All,9,0.015,600\nMean,3,0.015,200",
+        "North subtotal,9,0.015,600\nD,1,0.01,50",
+        "Total,11,0.015,700",
+        "Razem,9,0.015,600\n,,,\nSource: x,,,",
+    ],
 )
 def test_a_totals_row_is_never_counted(saved, footer):
     path = saved(f"g,y,p,t\nA,2,0.01,100\nB,3,0.01,200\nC,4,0.02,300\n{footer}\n")
-    with pytest.raises(gxc.InputError, match=r"row 5 of data.csv.*totals"):
+    with pytest.raises(gxc.InputError, match=r"totals \(row 5 of data.csv"):
         record(path, **COUNTS, incomplete_rows="drop")
 
 
@@ -169,6 +178,7 @@ def test_a_label_named_total_is_data(saved):
         (CLEAN + "6,a,b,1,0.5\n", "a.csv", "Row 7 of a.csv has 5 cells"),
         (CLEAN + "6,Total,3,1.875\n", "a.csv", "totals"),
         ('y,p,g\n1,0.5,A\n0,0.5,"B\n1,0.5,C\n', "a.csv", "quote that is never closed, near row 3"),
+        ('g,note,y,p\nA,",1,0.5\nA,,1,0.5\nA,",0,0.5\nB,,0,0.5\n', "a.csv", "quote near row 2"),
         ("g,y,p,p\nA,1,0.5,0.6\n", "a.csv", "matches 2 columns"),
         (gzip.compress(CLEAN.encode())[:-12], "a.csv.gz", "Cannot read"),
         (CLEAN, "a.parquet", "Cannot read"),
@@ -177,8 +187,30 @@ def test_a_label_named_total_is_data(saved):
         (bytes(range(256)) * 9, "a.csv", "not text"),
         (b"g,y,p\n" + b"A,1,0.5\n" * 150_000 + b"\xfc,1,0.5\n", "a.csv", "--encoding"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_broken_file_is_refused_with_the_cause(saved, content, name, message):
     with pytest.raises(gxc.InputError, match=message):
         record(saved(content, name))
+
+
+def test_a_label_does_not_settle_the_decimal_mark(saved):
+    with pytest.raises(gxc.InputError, match="--decimal"):
+        record(saved("g;y;e\n1.1;300;120,500\n1.2;200;100,250\n"), risk=None, expected_count="e")
+
+
+def test_a_column_that_starts_empty_is_still_numbers(saved):
+    text = "a,b,y,p\n" + "NA,,0,0.5\n" * 2500 + "10,9,1,0.5\n" * 7
+    conditions = [{"name": "more", "where": "a > b"}, {"name": "none", "where": "a is None"}]
+    found = record(saved(text), groupings=[{"name": "c", "groups": conditions}])
+    assert [group["n"] for group in groups(found).values()] == [7, 2500]
+
+
+def test_a_folder_is_read_whole_or_refused(tmp_path):
+    for name in ("a.parquet", "b.parquet.gzip"):
+        FRAME.to_parquet(tmp_path / name)
+    assert record(tmp_path)["data"]["rows"] == 10
+    for name, message in (("c.csv", "c.csv, which is not Parquet"), ("_delta_log", "Delta")):
+        (tmp_path / name).write_text(CLEAN)
+        with pytest.raises(gxc.InputError, match=message):
+            record(tmp_path)

@@ -9,6 +9,7 @@ from great_expectations.expectations.row_conditions import Column
 
 import gx_calibration as gxc
 from gx_calibration.engines.memory import MemoryEngine
+from gx_calibration.plan.locks import fingerprint
 from gx_calibration.plan.model import Criteria
 from helpers import (
     BY_G,
@@ -23,6 +24,8 @@ from helpers import (
     record,
     rows,
 )
+
+LOCK = {"locked_at": "2026-01-01T00:00:00+00:00", "sha256": fingerprint(gxc.Plan(**BY_G).gating_settings())}
 
 
 def validated(frame, *expectations, **options):
@@ -67,6 +70,7 @@ def test_results_say_what_failed_and_by_how_much():
         lambda: gxc.ExpectSubgroupsToBeCalibrated(**BY_G, rule="bounds"),
         lambda: gxc.ExpectSubgroupsToBeCalibrated(**BY_G, bounds=[0.5, 2], max_value=3),
         lambda: gxc.ExpectSubgroupsToFormPartition(),
+        lambda: gxc.ExpectSubgroupsToBeCalibrated(**BY_G, lock=LOCK, row_condition=Column("g") == "A"),
         lambda: gxc.ExpectSubgroupExpectedTotalsToBeNonzero(groupings=["g"]),
         lambda: gxc.ExpectAucToBeBetween(**BY_G),
     ],
@@ -150,6 +154,17 @@ def test_other_expectations_count(other, verdict, reason):
     audit = gxc.Audit.from_gx(validated(rows(*CALIBRATED), gxc.ExpectSubgroupsToBeCalibrated(**BY_G), other()))
     assert (audit.verdict, reason in audit.reasons[0]) == (verdict, True), audit.reasons
     assert "site-packages" not in json.dumps(audit.to_dict())
+
+
+def test_a_record_quotes_no_rows():
+    frame = rows(*CALIBRATED).assign(name=[f"Patient {number}" for number in range(5000)], number=987654)
+    result = validated(
+        frame,
+        gxc.ExpectSubgroupsToBeCalibrated(**BY_G | {"outcome": "name"}),
+        gxe.ExpectColumnMaxToBeBetween(column="number", max_value=1),
+    )
+    text = json.dumps(gxc.Audit.from_gx(result).to_dict())
+    assert ("Set event" in text, "Patient" in text, "987,654" in text) == (True, False, False)
 
 
 def test_no_ratios_no_pass(tmp_path):

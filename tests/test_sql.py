@@ -55,6 +55,7 @@ def test_the_command_on_a_query(gxcal, url, tmp_path):
     assert (done.status, '"rows": 4000' in done.out) == (0, True)
     assert str(tmp_path) not in done.out
     assert "exactly one of --table" in gxcal("check", url, *FLAGS).err
+    assert "overwritten" in gxcal("check", url, "--table", "scores", *FLAGS, "--json", "data.db").err
     assert "no such table" in gxcal("check", url, "--table", "nope", *FLAGS).err
 
 
@@ -74,10 +75,19 @@ def test_text_among_sqlite_numbers_is_refused(url, column, message):
 
 
 def test_an_unreachable_server_keeps_its_password(gxcal):
-    for password in ("s3cret-word", "s3c@ret-word"):
+    for password in ("s3cret-word", "s3c@ret-word", "s3c@/ret-word"):
         done = gxcal("check", f"postgresql://me:{password}@127.0.0.1:{free_port()}/db", "--table", "t", *FLAGS)
         assert (done.status, "ret-word" in done.err + done.out) == (2, False)
         assert ("%40" if "@" in password else "refused") in done.err
+
+
+def test_a_misplaced_url_keeps_its_password(gxcal):
+    for arguments in (
+        ["verify", "postgresql://me:s3cret@127.0.0.1/db", "a.json"],
+        ["check", "postgresql:/me:s3cret@127.0.0.1", *FLAGS],
+    ):
+        done = gxcal(*arguments)
+        assert (done.status, "s3cret" in done.err) == (2, False)
 
 
 def test_a_missing_driver_gets_its_install_line(gxcal, monkeypatch):

@@ -1,4 +1,4 @@
-"""Run once, beside plan.yaml and data/scores.csv: stores the plan as a GX checkpoint named "release"."""
+"""Stores plan.yaml as a GX checkpoint named "release", on data/scores.csv. Run it again when the plan changes."""
 
 import great_expectations as gx
 
@@ -6,18 +6,18 @@ import gx_calibration as gxc
 
 context = gx.get_context(mode="file", project_root_dir=".")
 # Without these two options pandas reads labels such as "None" and "NA" as missing.
-asset = context.data_sources.add_pandas("files").add_csv_asset(
-    "scores", "data/scores.csv", keep_default_na=False, na_values=[""]
+asset = context.data_sources.add_or_update_pandas("files").add_csv_asset(
+    "scores", "data/scores.csv", keep_default_na=False, na_values=""
 )
 definition = gx.ValidationDefinition(
     name="calibration",
     data=asset.add_batch_definition_whole_dataframe("latest"),
-    suite=context.suites.add(gxc.Plan.load("plan.yaml").to_suite()),
+    suite=context.suites.add_or_update(gxc.Plan.load("plan.yaml").to_suite()),
 )
-context.checkpoints.add(
+context.checkpoints.add_or_update(
     gx.Checkpoint(
         name="release",
-        validation_definitions=[context.validation_definitions.add(definition)],
+        validation_definitions=[context.validation_definitions.add_or_update(definition)],
         # The action also makes GX refuse to load this checkpoint where the plugin is not imported.
         actions=[gxc.CalibrationReportAction(name="audit", path="audit.pdf")],
     )

@@ -4,9 +4,17 @@ import difflib
 import re
 from collections.abc import Iterable
 
+_URL_PASSWORD = re.compile(r"(:/+[^:/\s]*):\S*@")
+
 
 class InputError(ValueError):
     """The data, the plan or the set-up cannot be used. The message gives the cause and the way out."""
+
+    def __init__(self, message: str, *, without_values: str | None = None) -> None:
+        # Any argument can be a database URL that was typed in the wrong place.
+        super().__init__(_URL_PASSWORD.sub(r"\1:***@", message))
+        # The same message for a record, which must not quote rows.
+        self.without_values = without_values or str(self)
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
@@ -24,6 +32,6 @@ def missing_extra(what: str, extra: str) -> InputError:
 
 def redacted(message: str) -> str:
     """Another library's message without passwords or the folders of absolute paths."""
-    message = re.sub(r"(://[^:/\s]*):\S*@", r"\1:***@", message)
+    message = _URL_PASSWORD.sub(r"\1:***@", message)
     message = re.sub(r"(?i)\b(password|pwd|token|secret)=[^\s&;]+", r"\1=***", message)
     return re.sub(r"(?<![\w/.])(?:[A-Z]:)?(?:[/\\]+[\w.@~-]+)+[/\\](?=[\w.])", "", message)

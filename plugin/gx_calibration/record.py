@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from typing import Any, Literal, NotRequired
+from typing import Any, Final, Literal, NotRequired
 
 from typing_extensions import TypedDict
 
 from gx_calibration.errors import InputError
 
-FORMAT = 1
+FORMAT: Final = 1
 
 Verdict = Literal["pass", "fail", "inconclusive"]
 Status = Literal["within", "watch", "outside", "undefined"]
@@ -37,6 +37,8 @@ class GroupRecord(RatioRecord):
     non_events: RatioRecord | None
     decided_by: Literal["events", "non_events"]
     effective_expected: NotRequired[float]
+    effective_clusters: NotRequired[float | None]
+    p_if_independent: NotRequired[float | None]
     ratio_se: NotRequired[float | None]
     jeffreys_p: NotRequired[float | None]
     auc: NotRequired[float | None]
@@ -91,12 +93,15 @@ class Record(TypedDict):
     sections: NotRequired[list["Record"]]
 
 
+GroupRow = tuple[GroupingRecord | None, GroupRecord]
+
+
 def sections(record: Record) -> list[Record]:
     """The records with figures: this one, or those that it gathers."""
     return [record] if record["overall"] else record.get("sections", [])
 
 
-def all_groups(record: Record) -> Iterator[tuple[GroupingRecord | None, GroupRecord]]:
+def all_groups(record: Record) -> Iterator[GroupRow]:
     """The overall row, which has no grouping, and then every group."""
     if record["overall"]:
         yield None, record["overall"]
@@ -105,7 +110,7 @@ def all_groups(record: Record) -> Iterator[tuple[GroupingRecord | None, GroupRec
             yield grouping, group
 
 
-def gating_groups(record: Record) -> Iterator[tuple[GroupingRecord | None, GroupRecord]]:
+def gating_groups(record: Record) -> Iterator[GroupRow]:
     return (pair for pair in all_groups(record) if pair[1]["assessed"] and not (pair[0] and pair[0]["exploratory"]))
 
 

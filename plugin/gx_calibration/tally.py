@@ -22,9 +22,9 @@ COUNT_CUTS = (ABOVE_ZERO,)
 class Sums:
     """Named sums, each with one row per group and one column per band of the prediction.
 
-    Always present: `n` (people), `size` (people, weighted), `observed` and `expected`. With exposure: `exposure`.
-    With robust variance: `model_variance`, `poisson_variance`, and, over independent units (people or clusters)
-    with totals o and e, `units`, `oo`, `oe` and `ee`.
+    Always present: `rows`, `n` (people), `size` (people, weighted), `observed` and `expected`. With exposure:
+    `exposure`. With robust variance: `model_variance`, `poisson_variance`, and, over independent units (people or
+    clusters) with totals o and e, `units`, `oo`, `oe` and `ee`.
     """
 
     banded: dict[str, Floats]
@@ -54,7 +54,9 @@ class Group(NamedTuple):
 class GroupingTally:
     groups: list[Group]
     sums: Sums
-    overlapping_rows: int = 0
+    overlapping_rows: int
+    # The labels that occur only in dropped rows, and in how many.
+    lost: dict[str, int]
 
 
 @dataclass(frozen=True)

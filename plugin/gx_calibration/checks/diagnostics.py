@@ -39,7 +39,7 @@ def add_diagnostics(
     tallied = [scores.overall, *(scores.groupings[each.grouping.name] for each in listings)]
     runs = [(which, run) for which, cells in enumerate(tallied) for run in _runs(cells)]
     found: list[list[Any]] = [[] for _ in tallied]
-    for (which, _), rows in zip(runs, in_threads(partial(_diagnose, plan), (run for _, run in runs)), strict=True):
+    for (which, _), rows in zip(runs, in_threads(partial(diagnose, plan), (run for _, run in runs)), strict=True):
         found[which] += rows
     overall.update(found[0][0])
     for listing, grouping, rows in zip(listings, groupings, found[1:], strict=True):
@@ -52,7 +52,7 @@ def _runs(scores: Scores) -> Iterator[Scores]:
     return (scores.of_groups(first, stop) for first, stop in pairwise([*starts, scores.groups]))
 
 
-def _diagnose(plan: Plan, scores: Scores) -> list[Any]:
+def diagnose(plan: Plan, scores: Scores) -> list[Any]:
     reach = critical_z(plan.alpha) if plan.variance == "model" else np.nan
 
     def with_interval(

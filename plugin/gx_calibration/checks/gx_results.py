@@ -1,6 +1,7 @@
 """One record from GX's validation results, live or stored. Reads their JSON, so it needs no GX."""
 
 import copy
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import PureWindowsPath
 from typing import Any
@@ -42,18 +43,16 @@ def record_from_gx(result: Any, lapses: Sequence[str] = ()) -> Record:
             reasons.append(
                 (True, f'The suite "{run.get("suite")}" {"failed" if suite["results"] else "ran no expectations"}.')
             )
-    if not found:
-        verdicts.append("inconclusive")
-        reasons.append(
-            (True, "No result holds subgroup ratios, so calibration is not shown. Add ExpectSubgroupsToBeCalibrated.")
-        )
 
     merged = found[0] if len(found) == 1 else blank_record()
     told = {reason for record in found for reason in record["reasons"]}
     others = first_few(
         list(dict.fromkeys(text for blocks, text in reasons if blocks and text not in told)),
-        "{} more checks did not pass.",
+        "There are {} more reasons, under the checks.",
     )
+    if not found:
+        verdicts.append("inconclusive")
+        others.append("No result holds subgroup ratios, as that of ExpectSubgroupsToBeCalibrated would.")
     if len(found) != 1:
         merged["data"] = {"gx": runs[0]} if len(runs) == 1 else {}
         merged["run"] = (
@@ -95,14 +94,14 @@ def _read(result: Json) -> tuple[CheckRecord, Verdict, list[str], Record | None]
     verdict: Verdict = "pass" if result["success"] else "inconclusive" if ours == "inconclusive" else "fail"
     name = _name_of(config, is_ours=bool(ours))
     if (error := _exception_in(result.get("exception_info"))) or ours == "error":
-        message = redacted(error)[:500] if error else details.get("error", _STRIPPED)
+        message = redacted(error)[:500] if error else details.get("summary", _STRIPPED)
         return _check(name, "error", message, config), "fail", [f"{name} could not be checked: {message}"], None
     if ours and "record" in details:
         record = copy.deepcopy(checked(details["record"]))
         return _check(name, verdict, "", config), worst([verdict, record["verdict"]]), [], record
     if ours and details:
         return _check(name, verdict, details["summary"], config), verdict, details["reasons"], None
-    detail = _STRIPPED if ours else _stock_detail(figures)
+    detail = _STRIPPED if ours else _stock_detail(str(config.get("type")), figures)
     reasons = [f"{name} {'was inconclusive' if verdict == 'inconclusive' else 'failed'}. {detail}".strip()]
     if ours and verdict == "pass":
         return _check(name, verdict, detail, config), "inconclusive", [f"{name} passed. {detail}"], None
@@ -132,12 +131,16 @@ def _exception_in(info: Any) -> str | None:
     return next((str(entry.get("exception_message") or "GX gave no message.") for entry in raised), None)
 
 
-def _stock_detail(figures: Json) -> str:
-    """Counts and single numbers only, since lists of unexpected values are row-level data."""
+def _stock_detail(kind: str, figures: Json) -> str:
+    """Counts and summaries only: lists of values are row-level data, and so is a least, greatest or middle one."""
     if isinstance(count := figures.get("unexpected_count"), int):
         return f"{plural(count, 'unexpected value')}."
     value = figures.get("observed_value")
-    return f"Observed {value:,.10g}." if isinstance(value, int | float) else ""
+    return (
+        f"Observed {value:,.10g}."
+        if isinstance(value, int | float) and not re.search("_(min|max|median)_", kind)
+        else ""
+    )
 
 
 def _run_of(suite: Json) -> dict[str, str]:

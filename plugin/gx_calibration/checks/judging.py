@@ -13,13 +13,13 @@ from gx_calibration.checks.baseline import add_baseline
 from gx_calibration.checks.diagnostics import add_diagnostics, check_gates, curve_record
 from gx_calibration.checks.listing import listings
 from gx_calibration.checks.remarks import remarks
-from gx_calibration.checks.results import Check, worst
+from gx_calibration.checks.results import Check, gravity, worst
 from gx_calibration.checks.rules import check_ratios
 from gx_calibration.checks.statuses import assess
-from gx_calibration.checks.structure import check_expected_totals, check_partitions
+from gx_calibration.checks.structure import check_dropped_rows, check_expected_totals, check_partitions
 from gx_calibration.plan import Plan
 from gx_calibration.plan.locks import fingerprint
-from gx_calibration.record import Record
+from gx_calibration.record import FORMAT, Record
 from gx_calibration.tally import ScoreTally, Tally
 
 
@@ -45,12 +45,13 @@ def judge(
     checks = [
         check_partitions(listed, provenance),
         check_expected_totals(plan, listed, tally.overall),
+        *([check_dropped_rows(plan, listed)] if tally.dropped_rows else []),
         ratios,
         *check_gates(plan, overall),
     ]
     record["checks"] = [check.as_record() for check in checks]
     record["verdict"] = worst(check.verdict for check in checks)
-    by_weight = sorted(checks, key=lambda check: ("fail", "inconclusive", "pass").index(check.verdict))
+    by_weight = sorted(checks, key=lambda check: -gravity(check.verdict))
     record["reasons"] = [reason for check in by_weight for reason in check.reasons]
     record["reasons"] += remarks(plan, record, ratios, scores)
     return record, checks
@@ -59,7 +60,7 @@ def judge(
 def blank_record() -> Record:
     """A record of nothing checked, which is no pass."""
     return {
-        "format": 1,
+        "format": FORMAT,
         "verdict": "inconclusive",
         "reasons": [],
         "plan": {},

@@ -16,6 +16,7 @@ class Listing:
     sums: Sums
     leftovers: list[tuple[Group, int]]
     overlapping_rows: int
+    lost: dict[str, int]
 
     @property
     def unassigned_rows(self) -> int:
@@ -48,4 +49,6 @@ def _listing(grouping: Grouping, tallied: GroupingTally) -> Listing:
         if grouping.partition or not is_leftover:
             positions.append(position)
     groups = [tallied.groups[position] for position in positions]
-    return Listing(grouping, groups, positions, tallied.sums.take(positions), leftovers, tallied.overlapping_rows)
+    return Listing(
+        grouping, groups, positions, tallied.sums.take(positions), leftovers, tallied.overlapping_rows, tallied.lost
+    )

@@ -11,7 +11,8 @@ from gx_calibration.stats.recalibration import dispersion
 from gx_calibration.tally import ScoreTally
 from gx_calibration.wording import listing, plural
 
-POOR_AUC, GOOD_AUC = 0.6, 0.7
+_POOR_AUC, _GOOD_AUC = 0.6, 0.7
+_FAR_OFF = 3
 # Dispersion is mentioned when it is this large, and this many standard errors above 1.
 _OVERDISPERSED, _STANDARD_ERRORS = 1.2, 2.33
 
@@ -21,17 +22,18 @@ def remarks(plan: Plan, record: Record, ratios: Check, scores: ScoreTally | None
     assert overall
     yield from _summary(plan, record)
     if (auc := overall.get("auc")) is not None:
-        if ratios.verdict == "pass" and auc < POOR_AUC:
+        if ratios.verdict == "pass" and auc < _POOR_AUC:
             yield f"The model is calibrated but does not discriminate: its AUC is {auc:.2f}, where 0.50 is chance."
-        elif ratios.verdict == "fail" and auc >= GOOD_AUC:
+        elif ratios.verdict == "fail" and auc >= _GOOD_AUC:
             yield f"The model discriminates (AUC {auc:.2f}) but is not calibrated: its totals are off."
     if scores and not plan.is_binary and plan.variance == "model":
         (value,), (error,) = dispersion(scores.overall)
         if value > max(_OVERDISPERSED, 1 + _STANDARD_ERRORS * error):
             yield (
                 f"The counts vary more than the Poisson intervals assume (dispersion {value:,.2f}), so the intervals "
-                "may be too narrow. Set variance: robust to allow for it."
+                "may be too narrow. If errors in the predictions do not explain it, set variance: robust."
             )
+    yield from _likely_mistakes(plan, overall)
     yield from _about_the_data(record, overall)
     if "baseline" in record:
         yield _against_baseline(record)
@@ -51,6 +53,15 @@ def _summary(plan: Plan, record: Record) -> Iterator[str]:
     if watched and plan.rule != "bounds":
         names = listing([name_of(*row) for row in watched], 3)
         yield f"To watch, as beyond the bounds but possibly by chance: {names}."
+
+
+def _likely_mistakes(plan: Plan, overall: GroupRecord) -> Iterator[str]:
+    if (overall["ci_high"] or 1) < 1 / _FAR_OFF or (overall["ci_low"] or 1) > _FAR_OFF:
+        units = "risk_scale" if plan.is_binary else "the units of the predictions"
+        yield f"The overall ratio, {wording.ratio(overall['ratio'])}, is so far from 1 that {units} should be checked."
+    for grouping in plan.groupings:
+        if plan.outcome in grouping.columns:
+            yield f'"{grouping.name}" groups by the outcome itself, so its ratios are far from 1 under any model.'
 
 
 def _about_the_data(record: Record, overall: GroupRecord) -> Iterator[str]:

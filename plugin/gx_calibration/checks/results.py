@@ -6,6 +6,7 @@ from typing import Any
 
 from gx_calibration.record import CheckRecord, Verdict
 
+PARTITIONS = "Partitions"
 _NAMED_IN_FULL = 3
 
 
@@ -23,9 +24,12 @@ class Check:
         return {"name": self.name, "success": self.verdict == "pass", "result": self.verdict, "detail": self.detail}
 
 
+def gravity(verdict: Verdict) -> int:
+    return ("pass", "inconclusive", "fail").index(verdict)
+
+
 def worst(verdicts: Iterable[Verdict]) -> Verdict:
-    found = set(verdicts)
-    return "fail" if "fail" in found else "inconclusive" if "inconclusive" in found else "pass"
+    return max(verdicts, key=gravity)
 
 
 def first_few(sentences: Sequence[str], rest: str) -> list[str]:

@@ -7,13 +7,14 @@ from itertools import accumulate
 from typing import Any
 
 from gx_calibration import wording
-from gx_calibration.checks.bounds import above, reciprocal, spills
+from gx_calibration.checks.bounds import above, below, reciprocal, spills
 from gx_calibration.checks.results import Check, first_few
 from gx_calibration.checks.statuses import design_of, held_on_non_events
 from gx_calibration.plan import Plan
 from gx_calibration.record import (
     GroupingRecord,
     GroupRecord,
+    GroupRow,
     Record,
     bounds_of,
     deciding,
@@ -25,7 +26,6 @@ from gx_calibration.stats.ratios import Ratios, best_case
 from gx_calibration.tally import Sums
 from gx_calibration.wording import Bounds, plural
 
-Row = tuple[GroupingRecord | None, GroupRecord]
 _FAILURE_FIELDS = (
     "label",
     "n",
@@ -40,6 +40,7 @@ _FAILURE_FIELDS = (
 )
 # A grouping with this many groups, mostly unstable, is likely to be a measurement that wants cuts.
 _MANY_GROUPS = 30
+_FEW_CLUSTERS = 5
 
 
 def check_ratios(plan: Plan, record: Record, overall: Sums) -> Check:
@@ -59,7 +60,7 @@ def check_ratios(plan: Plan, record: Record, overall: Sums) -> Check:
     if not rows:
         return Check(name, "fail", detail)
     doubts = list(_nothing_assessed(record))
-    unsettled: list[Row] = []
+    unsettled: list[GroupRow] = []
     if plan.rule == "evidence":
         doubts += _too_little_evidence(plan, record, overall)
     elif plan.rule == "equivalence":
@@ -74,7 +75,7 @@ def check_ratios(plan: Plan, record: Record, overall: Sums) -> Check:
     return Check(name, "pass", detail)
 
 
-def _failure(row: Row) -> dict[str, Any]:
+def _failure(row: GroupRow) -> dict[str, Any]:
     grouping, group = row
     return {
         "grouping": grouping and grouping["name"],
@@ -82,7 +83,7 @@ def _failure(row: Row) -> dict[str, Any]:
     }
 
 
-def _describe(record: Record, row: Row) -> str:
+def _describe(record: Record, row: GroupRow) -> str:
     grouping, group = row
     figures, bounds, noun = deciding(group), bounds_of(record, grouping), ""
     if figures is not group:
@@ -119,24 +120,46 @@ def _too_little_evidence(plan: Plan, record: Record, sums: Sums) -> Iterator[str
                 f"{wording.total(ratios.expected[0])} {noun} expected, even a perfect match would give an interval of "
                 f"{wording.interval(ratios.low[0], ratios.high[0])}. {_more_data(need)}"
             )
-    thin = [sentence for grouping in record["groupings"] if (sentence := _mostly_unstable(plan, grouping))]
-    yield from first_few(thin, "{} more groupings are mostly unstable groups.")
+    yield from first_few(list(_too_few_clusters(plan, record)), "{} more groups have too few clusters.")
+    gating = (grouping for grouping in record["groupings"] if not grouping["exploratory"])
+    thin = (_mostly_unstable(plan, each, "events") or _mostly_unstable(plan, each, "non-events") for each in gating)
+    yield from first_few(list(filter(None, thin)), "{} more groupings are mostly unstable groups.")
 
 
-def _mostly_unstable(plan: Plan, grouping: GroupingRecord) -> str | None:
-    groups = grouping["groups"]
-    whole = sum(group["expected"] for group in groups)
-    unstable = sum(group["expected"] for group in groups if group["stability"] == "unstable")
-    if grouping["exploratory"] or not above(unstable, whole / 2):
+def _too_few_clusters(plan: Plan, record: Record) -> Iterator[str]:
+    """With a handful of clusters no error can be confirmed, so one that looks large must not pass as chance."""
+    rows = list(gating_groups(record))
+    for grouping, group in rows:
+        clusters, p_value = group.get("effective_clusters"), group.get("p_if_independent")
+        if clusters is None or p_value is None or clusters >= _FEW_CLUSTERS:
+            continue
+        units = plural(round(clusters), "cluster" if plan.cluster else "row")
+        if group["status"] == "watch" and p_value * len(rows) < plan.alpha:
+            finding = _describe(record, (grouping, group))
+            yield f"{finding} In effect it has {units}, too few to confirm that. More would settle it."
+        elif grouping is None and clusters < 2:
+            yield f"The data are in effect {units}, which cannot show how much they vary. More would settle it."
+
+
+def _mostly_unstable(plan: Plan, grouping: GroupingRecord, noun: str) -> str | None:
+    """Judged on non-events too where those decide, so that it does not matter which outcome is coded as the event."""
+    sizes = []
+    for group in grouping["groups"]:
+        expected = ((noun == "non-events" and group["non_events"]) or group)["expected"]
+        if expected > 0:
+            sizes.append((group.get("effective_expected", group["expected"]) * expected / group["expected"], expected))
+    sizes.sort()
+    whole = sum(expected for _, expected in sizes)
+    unstable = sum(expected for information, expected in sizes if below(information, plan.min_expected))
+    if not above(unstable, whole / 2):
         return None
     # The data must grow until the group in the middle, by expected events, is stable.
-    by_size = sorted((each.get("effective_expected", each["expected"]), each["expected"]) for each in groups)
-    middle, _ = by_size[bisect_right(list(accumulate(expected for _, expected in by_size)), whole / 2)]
+    middle, _ = sizes[bisect_right(list(accumulate(expected for _, expected in sizes)), whole / 2)]
     growth = _more_data(plan.min_expected / middle) if middle else "More clusters in each group would settle it."
-    wider = "group a measurement with cuts" if len(groups) > _MANY_GROUPS else "use wider groups"
+    wider = "group a measurement with cuts" if len(sizes) > _MANY_GROUPS else "use wider groups"
     threshold = f"fewer than {plan.min_expected:g} expected{', in effect' * (plan.variance == 'robust')}"
     return (
-        f'In "{grouping["name"]}", {unstable / whole:.0%} of the expected events are in groups too small to judge '
+        f'In "{grouping["name"]}", {unstable / whole:.0%} of the expected {noun} are in groups too small to judge '
         f"({threshold}). {growth} Or {wider}."
     )
 
@@ -168,7 +191,7 @@ def _more_data(factor: float) -> str:
     return f"About {rounded:,.10g} times as much data would settle it."
 
 
-def _spilling(record: Record, need: float, row: Row) -> str:
+def _spilling(record: Record, need: float, row: GroupRow) -> str:
     grouping, group = row
     bounds, figures, noun = bounds_of(record, grouping), group["non_events"], " for non-events"
     if figures is None or spills(group["ci_low"], group["ci_high"], bounds):

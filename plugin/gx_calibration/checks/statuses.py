@@ -81,6 +81,11 @@ def assess(plan: Plan, overall: Sums, listings: Sequence[Listing]) -> tuple[Grou
     }
     if plan.variance == "robust":
         columns |= {"effective_expected": found.information, "ratio_se": robust.ratio_se(sums, sums["units"][0])}
+    if design.variance == "clustered":
+        columns |= {
+            "effective_clusters": robust.effective_clusters(sums),
+            "p_if_independent": robust.p_if_independent(sums),
+        }
     if plan.is_binary and not plan.weight:
         columns["jeffreys_p"] = binary.jeffreys_p(events.observed, sums["n"], events.expected)
     records = cast("list[GroupRecord]", rows_of(columns))

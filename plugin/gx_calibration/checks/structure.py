@@ -1,4 +1,4 @@
-"""The checks that need no outcomes: partitions, and expected totals above zero."""
+"""The checks that need no outcomes: partitions, dropped groups, and expected totals above zero."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,8 +7,9 @@ import numpy as np
 
 from gx_calibration import wording
 from gx_calibration.checks.listing import Listing
-from gx_calibration.checks.results import Check, first_few
+from gx_calibration.checks.results import PARTITIONS, Check, first_few
 from gx_calibration.plan import Scan
+from gx_calibration.plan.model import Criteria
 from gx_calibration.tally import Sums
 from gx_calibration.wording import plural
 
@@ -28,7 +29,7 @@ def check_partitions(listings: Sequence[Listing], data: Mapping[str, Any]) -> Ch
     detail = (
         f"{len(declared) - len(broken)} of {plural(len(declared), 'declared partition')} put every row in one group."
     )
-    return Check("Partitions", "fail" if broken else "pass", detail, reasons + _lost_labels(listings, data), failures)
+    return Check(PARTITIONS, "fail" if broken else "pass", detail, reasons + _lost_labels(listings, data), failures)
 
 
 def _why_broken(listing: Listing) -> str:
@@ -51,8 +52,26 @@ def _lost_labels(listings: Sequence[Listing], data: Mapping[str, Any]) -> list[s
     return [
         f"GX read this file with pandas' {data['nulling_reader']}, which turns labels such as None and NA into nulls. "
         f"If the missing labels of {wording.listing(names)} are such labels, give the asset "
-        'keep_default_na=False and na_values=[""].'
+        'keep_default_na=False and na_values="".'
     ]
+
+
+def check_dropped_rows(criteria: Criteria, listings: Sequence[Listing]) -> Check:
+    """A group must not vanish unseen with dropped rows. It blocks if it was large enough to have been stable."""
+    lost = [(each.grouping, label, rows) for each in listings for label, rows in each.lost.items()]
+    blocks = any(rows >= criteria.min_expected and not (each.exploratory or each.allow_empty) for each, _, rows in lost)
+    reasons = [
+        f'{grouping.name} "{label}" was not assessed: its {plural(rows, "row", "was/were")} all dropped as incomplete. '
+        "Complete them, or set allow_empty: true on the grouping."
+        for grouping, label, rows in sorted(lost, key=lambda each: -each[2])
+    ]
+    detail = f"{plural(len(lost), 'group')} lost every row."
+    return Check(
+        "Dropped rows",
+        "inconclusive" if blocks else "pass",
+        detail,
+        first_few(reasons, "{} more groups lost every row."),
+    )
 
 
 def check_expected_totals(scan: Scan, listings: Sequence[Listing], overall: Sums) -> Check:

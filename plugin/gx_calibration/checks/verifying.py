@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+from gx_calibration import __version__
+from gx_calibration.checks.results import gravity
 from gx_calibration.record import Record, all_groups, name_of
 
 # Fitted figures settle to about 1e-8, and sums differ between engines by far less.
@@ -15,12 +17,14 @@ def differences(stored: Record, fresh: Record) -> list[str]:
     """Each figure on which two records of one plan disagree. Provenance is not compared."""
     found = list(_differences(_figures(stored), _figures(fresh), ""))
     # Other checks of a GX run can make a stored verdict worse than its figures, but nothing can make it better.
-    has_other_checks = len(stored["checks"]) > len(fresh["checks"])
-    severity = ("pass", "inconclusive", "fail").index
-    if stored["verdict"] != fresh["verdict"] and not (
-        has_other_checks and severity(stored["verdict"]) > severity(fresh["verdict"])
-    ):
+    excess = gravity(stored["verdict"]) - gravity(fresh["verdict"])
+    if excess < 0 or (excess and len(stored["checks"]) == len(fresh["checks"])):
         found.insert(0, f"verdict: {stored['verdict']} in the report, {fresh['verdict']} from the data")
+    if stored["lock"] and stored["lock"]["sha256"] != fresh["run"]["plan_sha256"]:
+        found.append("lock: it is not a lock of the report's plan")
+    # Another release may word its reasons differently.
+    if not found and stored["run"]["versions"].get("gx-calibration") == __version__:
+        found += [f"reason, only from the data: {each}" for each in fresh["reasons"] if each not in stored["reasons"]]
     return found
 
 

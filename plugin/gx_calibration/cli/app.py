@@ -1,9 +1,11 @@
 """The commands. Each imports what it needs when it runs, so that help and mistakes come at once."""
 
+import io
 import os
 import signal
 import sys
 import warnings
+from contextlib import chdir
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
@@ -12,7 +14,9 @@ from typer import Argument, Option
 
 from gx_calibration import __version__
 from gx_calibration.cli import options as opt
-from gx_calibration.cli.delivery import COULD_NOT_CHECK, EXIT_STATUS, Outputs, complain, data_of, progress_bar, say
+from gx_calibration.cli.arguments import data_of, files_behind, parameters
+from gx_calibration.cli.console import complain, progress_bar, quiet_gx, say
+from gx_calibration.cli.delivery import COULD_NOT_CHECK, Outputs, exit_status
 from gx_calibration.errors import InputError, redacted
 
 app = typer.Typer(
@@ -68,7 +72,7 @@ def check(
     from gx_calibration.plan import Plan
     from gx_calibration.plan.locks import lock_path
 
-    inputs = [*map(Path, data), *([plan, lock_path(plan)] if plan else [])]
+    inputs = [*files_behind(data), *([plan, lock_path(plan)] if plan else [])]
     outputs = Outputs(
         pdf, html, json, csv, {"paper": paper, "logo": logo, "templates": templates, "jeffreys": jeffreys}, inputs
     )
@@ -91,7 +95,7 @@ def check(
             progress=progress,
         )
     outputs.deliver(result)
-    raise typer.Exit(EXIT_STATUS[result.verdict])
+    raise typer.Exit(exit_status(result))
 
 
 @app.command()
@@ -114,13 +118,13 @@ def report(
     )
     loaded = Audit.load(result)
     outputs.deliver(loaded)
-    raise typer.Exit(EXIT_STATUS[loaded.verdict])
+    raise typer.Exit(exit_status(loaded))
 
 
 @app.command()
 def gate(
     checkpoint: Annotated[str, Argument(help="The checkpoint's name.")],
-    project: Annotated[Path, Option(help="The GX project's folder.")] = Path(),
+    project: Annotated[Path, Option(help="The GX project's folder.", exists=True, file_okay=False)] = Path(),
     batch: Annotated[list[str] | None, Option("--batch-parameter", "-b", help="NAME=VALUE; may be repeated.")] = None,
     suite: Annotated[list[str] | None, Option("--suite-parameter", "-s", help="NAME=VALUE; may be repeated.")] = None,
     pdf: opt.Pdf = None,
@@ -129,19 +133,14 @@ def gate(
     csv: opt.Csv = None,
 ) -> NoReturn:
     """Run a GX checkpoint, and block unless every stored expectation ran and passed."""
-    from gx_calibration.cli.delivery import parameters, quiet_gx
-
     outputs = Outputs(pdf, html, json, csv, {}, [])
     batch_parameters, suite_parameters = parameters(batch), parameters(suite)
-    with quiet_gx():
+    with quiet_gx(), chdir(project):  # relative paths in the project start from its folder
         from gx_calibration.gx import checkpoints
 
-        result = checkpoints.gate(
-            checkpoint, project=project, batch_parameters=batch_parameters, suite_parameters=suite_parameters
-        )
+        result = checkpoints.gate(checkpoint, batch_parameters=batch_parameters, suite_parameters=suite_parameters)
     outputs.deliver(result)
-    has_errors = any(each["result"] == "error" for each in result.record["checks"])
-    raise typer.Exit(COULD_NOT_CHECK if has_errors else EXIT_STATUS[result.verdict])
+    raise typer.Exit(exit_status(result))
 
 
 @app.command()
@@ -248,13 +247,15 @@ def _stop(number: int, _: Any) -> NoReturn:
 def main() -> None:
     """Run a command. Whatever goes wrong ends in a message and status 2, never in a pass."""
     signal.signal(signal.SIGTERM, _stop)  # unwinds, so that drafts of reports are removed
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app()
     except Exception as error:
         if os.environ.get("GXCAL_TRACEBACK"):
             raise
         if isinstance(error, InputError | OSError):
-            complain(f"Error: {error}")
+            complain(f"Error: {InputError(str(error))}")
         else:
             cause = redacted(f"{type(error).__name__}: {error}")[:500]
             complain(f"Error: gxcal could not finish ({cause}). Set GXCAL_TRACEBACK=1 to see where, and report it.")

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gx_calibration.api import audit
-from gx_calibration.cli.delivery import say
+from gx_calibration.cli.console import say
 from gx_calibration.errors import InputError
 from gx_calibration.output import write_files
 from gx_calibration.report.terminal import show

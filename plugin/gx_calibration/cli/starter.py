@@ -8,7 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from gx_calibration.cli.delivery import STANDARD_OUTPUT, say
+from gx_calibration.cli.console import say
+from gx_calibration.cli.delivery import STANDARD_OUTPUT
 from gx_calibration.engines import Reading
 from gx_calibration.engines.columns import positions
 from gx_calibration.engines.profiles import Profile, profile_files
@@ -105,8 +106,8 @@ def _roles(profiles: Mapping[str, Profile], named: Mapping[str, str]) -> dict[st
 def _coding_hints(profiles: Mapping[str, Profile], roles: Mapping[str, str]) -> Iterator[str]:
     if "risk" not in roles:
         return
-    if not profiles[roles["risk"]].is_fraction and profiles[roles["risk"]].numbers.max(initial=0) > 1:
-        yield "# risk_scale: percent       # the risks run above 1: uncomment if they are percentages"
+    clue = "the risks run above 1, so " * bool(profiles[roles["risk"]].numbers.max(initial=0) > 1)
+    yield f"# risk_scale: percent       # {clue}uncomment this if 2.5 means 2.5%"
     labels = profiles[roles["outcome"]].labels
     if "trials" not in roles and not {number_in(label) for label in labels} <= set(TRUTH_WORDS.values()):
         yield f"# event: LABEL              # required: which of {printable(listing(labels))} is the event?"

@@ -108,9 +108,8 @@ def add_up(index: Ints, sums: Mapping[str, Floats | None], length: int) -> dict[
     if index.min() < 0 or index.max() >= length:
         raise IndexError("A key has a value beyond its size.")
     ends = np.array([0, len(index)], index.dtype)
-    ones = _ones(len(index)) if any(values is None for values in sums.values()) else None
     return {
-        name: csr_array((ones if values is None else values, index, ends), (1, length)).toarray()[0]
+        name: csr_array((_ones(len(index)) if values is None else values, index, ends), (1, length)).toarray()[0]
         for name, values in sums.items()
     }
 

@@ -20,8 +20,8 @@ def open_database(address: str, scan: Scan, reading: Reading) -> Iterator[SqlEng
         url = sa.make_url(address)
     except (sa.exc.ArgumentError, ValueError):
         url = None
-    # An "@" in the password leaves its tail in the host, which the driver would print.
-    if url is None or "@" in (url.host or ""):
+    # An "@" in the password leaves its tail in the host or database, which the driver would print.
+    if url is None or (url.password is not None and "@" in f"{url.host}{url.database}"):
         raise InputError("Cannot read the database URL. Write dialect://user:password@host/database, with @ as %40.")
     if url.get_backend_name() in ("http", "https", "s3", "gs", "ftp"):
         raise InputError("Data is not fetched from the network. Download the file and give its path.")

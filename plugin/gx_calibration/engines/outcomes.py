@@ -27,15 +27,17 @@ def outcome_coding(engine: Engine, scan: Scan) -> Coding | None:
     distinct = set(meanings.values())
     found = listing([f'"{label}"' for label in sorted((labels[value] for value in meanings), key=natural_order)])
     event = 1.0 if scan.event is None else _meaning(scan.event)
+
+    def refusal(problem: str) -> InputError:
+        column_holds = f'Column "{scan.outcome}" holds'
+        return InputError(f"{column_holds} {found}{problem}", without_values=f"{column_holds} labels{problem}")
+
     if scan.event is None and not distinct <= {0.0, 1.0}:
-        raise InputError(
-            f'Column "{scan.outcome}" holds {found}, which are not 0/1, true/false or yes/no. '
-            "Set event to the label that counts as the event."
-        )
+        raise refusal(", which are not 0/1, true/false or yes/no. Set event to the label that counts as the event.")
     if len(distinct) > 2:
-        raise InputError(f'Column "{scan.outcome}" holds {found}, but event needs just two values. Recode the rest.')
+        raise refusal(", but event needs just two values. Recode the rest.")
     if scan.event is not None and distinct and event not in distinct:
-        raise InputError(f'The event "{scan.event}" is not in column "{scan.outcome}", which holds {found}.')
+        raise refusal(f', but not the event "{scan.event}". Check its spelling.')
     events = tuple(value for value, meaning in meanings.items() if meaning == event)
     return Coding(events, tuple(value for value in meanings if value not in events))
 

@@ -38,8 +38,10 @@ def _first(engine: Engine, faults: Iterator[_Fault]) -> InputError:
                 for place, value in found.examples
             )
             examples = ", ".join(filter(None, shown))
-            what = " ".join(filter(None, (plural(found.count, noun), wrong, examples and f"({examples})")))
-            return InputError(f'Column "{column}" has {what}. {way_out}')
+            fault = f'Column "{column}" has {plural(found.count, noun)} {wrong}'.rstrip()
+            return InputError(
+                f"{fault}{examples and f' ({examples})'}. {way_out}", without_values=f"{fault}. {way_out}"
+            )
     return InputError("The data changed while it was being read. Run the check again on data that holds still.")
 
 
@@ -68,7 +70,7 @@ def _range_faults(limit: Range) -> Iterator[_Fault]:
         inside = rows.choose([(rows.in_range(column, low, high, whole=whole), 1)], 0)
         return ~rows.lacks_value(column) & (inside == 0)
 
-    yield column, partial(beyond, -LARGEST, LARGEST, False), noun, "of infinite or absurd size, or in text", _CORRECT
+    yield column, partial(beyond, -LARGEST, LARGEST, False), noun, "of infinite size or the wrong type", _CORRECT
     if noun == "outcome" and high == 1:
         way_out = (
             "For another two-valued coding, set event to the label of the event. For counts use expected_count or "

@@ -127,7 +127,9 @@ class Rows(ABC):
         other = term.values[0] if isinstance(term, Membership) else term.other
         if isinstance(other, ColumnName):
             contents = {self.columns[name].content for name in conditions.columns_of(term)}
-            return "date" if "date" in contents else "text" if contents == {"text"} else "number"
+            # Ordered as text, 10 would come before 9.
+            is_text = contents == {"text"} and isinstance(term, Comparison) and term.operator in ("eq", "ne")
+            return "date" if "date" in contents else "text" if is_text else "number"
         return "date" if isinstance(other, dt.datetime) else "text" if isinstance(other, str) else "number"
 
     def _read(self, column: str, sense: Sense) -> tuple[Expr, Expr]:

@@ -56,7 +56,7 @@ def _scores(engine: Engine, totals: Totals, measures: Measures, sample: Floats) 
     apply = in_threads if sum(map(len, cells.values())) < _MOST_CELLS / 2 else map
     waiting = [(layout, [cells[keys] for keys in layout.split.sets]) for layout in reversed(totals.layouts.values())]
     del cells
-    found = apply(lambda work: _collapsed(*work, score), (waiting.pop() for _ in totals.layouts))
+    found = apply(lambda work: _collapsed(score, *work), (waiting.pop() for _ in totals.layouts))
     by_name = dict(zip(totals.layouts, found, strict=True))
     return ScoreTally(exact, by_name.pop(OVERALL), by_name)
 
@@ -89,7 +89,7 @@ def _ranks(cells: Cells, score: Key) -> tuple[Ints, Floats]:
     return place.astype(np.int32)[cells.codes[score]], distinct
 
 
-def _collapsed(layout: Layout, cells: list[Cells], score: Key) -> Scores:
+def _collapsed(score: Key, layout: Layout, cells: list[Cells]) -> Scores:
     assigned = [layout.assign(keys, each) for keys, each in zip(layout.split.sets, cells, strict=True)]
     members = Cells.joined([members for members, _ in assigned], [score])
     rank, distinct = _ranks(members, score)

@@ -100,7 +100,11 @@ class SqliteRows(SqlRows):
 
     def date(self, column: str) -> Expr:
         require(column, self.columns[column], "dates")
-        return sa.func.strftime("%Y-%m-%d %H:%M:%f", self._stored[column])
+        # Given an offset, SQLite would move the time from its own clock to UTC.
+        value = sa.type_coerce(self._stored[column], sa.Unicode)
+        has_offset = value.op("GLOB", is_comparison=True)("*:*[+-][0-9][0-9]:[0-9][0-9]")
+        local = sa.case((has_offset, sa.func.substr(value, 1, sa.func.length(value) - 6)), else_=value)
+        return sa.func.strftime("%Y-%m-%d %H:%M:%f", local)
 
     def as_stored(self, column: str, value: Any) -> Any:
         return value.isoformat(" ", "milliseconds") if isinstance(value, dt.datetime) else value

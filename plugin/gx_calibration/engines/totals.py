@@ -61,8 +61,11 @@ def _totals(engine: Engine, measures: Measures, splits: Mapping[str, Split]) -> 
     if scan.cluster and scan.outcome and measures.prediction:
         for name, moments in _cluster_moments(engine, measures, layouts, bool(dropped_rows)).items():
             sums[name] |= moments
+    dropped = {keys: each.take(each.codes[band] == band.incomplete) for keys, each in zip(sets, found, strict=True)}
     groupings = {
-        name: GroupingTally(layout.groups, Sums(sums[name]), _overlapping_rows(layout.split, cells))
+        name: GroupingTally(
+            layout.groups, Sums(sums[name]), _overlapping_rows(layout.split, cells), _lost(layout, dropped)
+        )
         for name, layout in layouts.items()
     }
     overall = groupings.pop(OVERALL).sums
@@ -134,3 +137,17 @@ def _overlapping_rows(split: Split, cells: Mapping[KeySet, Cells]) -> int:
         return 0
     covered = cells[split.coverage,]
     return int(covered.sums["rows"][covered.codes[split.coverage] == Coverage.SEVERAL].sum())
+
+
+def _lost(layout: Layout, dropped: Mapping[KeySet, Cells]) -> dict[str, int]:
+    """Undeclared groups that had all their rows dropped. A declared one is listed anyway, as empty."""
+    if type(layout.split) is not ByValues:
+        return {}
+    (keys,) = layout.split.sets
+    combinations, combination = dropped[keys].combinations(keys)
+    rows = dict(zip(combinations, np.bincount(combination, dropped[keys].sums["rows"]).tolist(), strict=True))
+    gone = [
+        values for values in rows if layout.split.members(keys, values) == [values] and values not in layout.positions
+    ]
+    groups = layout.split.groups(gone)
+    return {group.label: int(rows[values]) for values, group in groups.items() if isinstance(values, tuple)}

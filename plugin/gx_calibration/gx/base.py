@@ -74,7 +74,7 @@ class CalibrationExpectation(BatchExpectation, ABC):
         super().__init__(**arguments | plain)
         if not any(isinstance(value, dict) and "$PARAMETER" in value for value in plain.values()):
             try:
-                self.criteria()
+                self.checked_criteria()
             except InputError:
                 # Raised for a stored expectation, the error would stop its whole suite from loading or running.
                 if not (self.id or self.batch_id):
@@ -90,13 +90,20 @@ class CalibrationExpectation(BatchExpectation, ABC):
     @abstractmethod
     def judge(self, criteria: Any, scanned: Scanned, scores: ScoreTally | None) -> Outcome: ...
 
+    def checked_criteria(self) -> Criteria:
+        if self.lock and self.row_condition:
+            raise InputError(
+                "A row condition changes which rows a locked plan covers. Filter the asset, or drop the lock."
+            )
+        return self.criteria()
+
     def needs_scores(self, criteria: Criteria) -> bool:
         return False
 
     def get_validation_dependencies(self, execution_engine: Any = None, runtime_configuration: Any = None) -> Any:
         dependencies = super().get_validation_dependencies(execution_engine, runtime_configuration)
         try:
-            criteria = self.criteria()
+            criteria = self.checked_criteria()
         except InputError:
             return dependencies
         for name in (TOTALS, SCORES) if self.needs_scores(criteria) else (TOTALS,):
@@ -108,13 +115,16 @@ class CalibrationExpectation(BatchExpectation, ABC):
         self, metrics: Mapping[str, Any], runtime_configuration: Any = None, execution_engine: Any = None
     ) -> Any:
         try:
-            criteria = self.criteria()
+            criteria = self.checked_criteria()
             for value in metrics.values():
                 if isinstance(value, InputError):
                     raise value
             verdict, result = self.judge(criteria, metrics[TOTALS], metrics.get(SCORES))
         except InputError as error:
-            verdict, result = "error", {"observed_value": None, "details": {"error": str(error)}}
+            verdict, result = (
+                "error",
+                {"observed_value": None, "details": {"error": str(error), "summary": error.without_values}},
+            )
         result["details"]["verdict"] = verdict
         return {"success": verdict == "pass", "result": result, "meta": {META_KEY: verdict}}
 

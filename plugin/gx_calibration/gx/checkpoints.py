@@ -10,7 +10,7 @@ from great_expectations.exceptions import GreatExpectationsError
 
 from gx_calibration.api import Audit
 from gx_calibration.checks.gx_results import record_from_gx
-from gx_calibration.errors import InputError, redacted
+from gx_calibration.errors import InputError, redacted, suggestion
 from gx_calibration.gx.internals import stored_expectations
 from gx_calibration.output import PathLike
 from gx_calibration.wording import listing
@@ -32,8 +32,10 @@ def gate(
     batch = {**(batch_parameters or {}), **({} if dataframe is None else {"dataframe": dataframe})}
     try:
         if isinstance(checkpoint, str):
-            checkpoint = (context or _project_context(Path(project or "."))).checkpoints.get(checkpoint)
+            checkpoint = _named(context or _project_context(Path(project or ".")), checkpoint)
         result = checkpoint.run(batch_parameters=batch, expectation_parameters=dict(suite_parameters or {}))
+    except InputError:
+        raise
     except (GreatExpectationsError, KeyError, ValueError) as error:
         raise InputError(f"GX could not run the checkpoint: {redacted(str(error))}") from None
     return audit_of(result)
@@ -42,6 +44,13 @@ def gate(
 def audit_of(result: Any) -> Audit:
     """A checkpoint result as an audit, failed if anything that is stored did not run."""
     return Audit(record_from_gx(result, list(_lapses(result))))
+
+
+def _named(context: Any, name: str) -> Any:
+    names = [key.to_tuple()[-1] for key in context.checkpoint_store.list_keys()]
+    if name not in names:
+        raise InputError(f'There is no checkpoint "{name}". {suggestion(name, names)}')
+    return context.checkpoints.get(name)
 
 
 def _project_context(folder: Path) -> Any:

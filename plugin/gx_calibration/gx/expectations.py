@@ -3,7 +3,7 @@
 from abc import ABC
 from typing import Any, ClassVar
 
-from gx_calibration.checks.diagnostics import check_estimate
+from gx_calibration.checks.diagnostics import check_estimate, diagnose
 from gx_calibration.checks.judging import judge
 from gx_calibration.checks.listing import listings
 from gx_calibration.checks.results import Check
@@ -130,8 +130,8 @@ class _EstimateExpectation(_BetweenExpectation, ABC):
         return bounds
 
     def judge(self, criteria: Plan, scanned: Scanned, scores: ScoreTally | None) -> Outcome:
-        overall_only = criteria.model_copy(update={"groupings": ()})
-        overall: dict[str, Any] = dict(judge(overall_only, scanned.totals.tally, scores, {})[0]["overall"] or {})
+        assert scores
+        overall = diagnose(criteria, scores.overall)[0]
         name, field = self.estimate
         return _outcome(check_estimate(name, field, overall, self.tolerated(), criteria.rule), overall[field])
 
@@ -157,7 +157,7 @@ class ExpectAucToBeBetween(_EstimateExpectation):
     def tolerated(self) -> tuple[float | None, float | None]:
         given = self.limits("min_auc")
         low, high = (
-            Criteria(min_auc=limit).min_auc for limit in (given if isinstance(given, tuple) else (given, None))
+            Criteria(min_auc=limit or None).min_auc for limit in (given if isinstance(given, tuple) else (given, None))
         )
         if not self.risk or (low is None and high in (None, 1)) or (low or 0) > (high or 1):
             raise InputError(

@@ -144,6 +144,8 @@ def _literal(node: ast.expr) -> Literal:
     match node:
         case ast.Constant(value=str(text)):
             return dt.datetime.fromisoformat(text) if _ISO_DATE.fullmatch(text) else text
+        case ast.Constant(value=int(number)) if number > 2**53:
+            raise InputError("A whole number of more than 15 digits cannot be compared exactly. Compare it as text.")
         case ast.Constant(value=int(number) | float(number)) if math.isfinite(number):
             return float(number)
         case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int(number) | float(number))):

@@ -84,11 +84,20 @@ class Scan(Settings):
         return self.risk is not None
 
     @property
+    def _measured_columns(self) -> list[str]:
+        measured = (self.outcome, self.prediction, self.exposure, self.baseline, self.trials, self.weight)
+        return list(filter(None, measured))
+
+    @property
+    def numeric_columns(self) -> list[str]:
+        """The columns that are sure to be read as numbers."""
+        return self._measured_columns + [grouping.columns[0] for grouping in self.groupings if grouping.cuts]
+
+    @property
     def columns(self) -> list[str]:
         """Every column that is read, once each."""
-        measured = (self.outcome, self.prediction, self.exposure, self.baseline, self.trials, self.weight)
         grouped = (column for grouping in self.groupings for column in grouping.columns)
-        return list(dict.fromkeys([*filter(None, measured), *(self.cluster or ()), *grouped]))
+        return list(dict.fromkeys([*self._measured_columns, *(self.cluster or ()), *grouped]))
 
     def scan_identity(self) -> str:
         """Canonical JSON of a Scan, equal for any two plans that need the same sums."""

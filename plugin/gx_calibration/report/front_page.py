@@ -4,11 +4,11 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 
-from gx_calibration.record import Record, gating_groups, worst_first
+from gx_calibration.record import GroupRow, Record, gating_groups, worst_first
 from gx_calibration.report import charts
 from gx_calibration.report.charts import View
 from gx_calibration.report.headlines import headline
-from gx_calibration.report.tables import LONG_LABEL, Row, cancelling, ratio_table
+from gx_calibration.report.tables import LONG_LABEL, cancelling, ratio_table
 
 # In millimetres: what a page has left for reasons, rows and charts, and what each of those takes.
 _ROOM = {"a4": 174.0, "letter": 156.0}
@@ -77,7 +77,7 @@ def front_page(record: Record, banner_lines: int, paper: str) -> View:
     }
 
 
-def _fitting(rows: Sequence[Row], room: float) -> int:
+def _fitting(rows: Sequence[GroupRow], room: float) -> int:
     headings = set()
     for count, (grouping, group) in enumerate(rows):
         letters = len(group["label"]) + len(grouping["name"] if grouping else "")

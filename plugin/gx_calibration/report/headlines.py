@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from gx_calibration.checks.results import PARTITIONS
 from gx_calibration.record import Record, gating_groups, sections
 from gx_calibration.wording import plural
 
@@ -33,6 +34,6 @@ def headline(record: Record) -> str:
     if statuses["undefined"]:
         return f"Failed: {plural(statuses['undefined'], 'group', 'has/have')} no ratio"
     failed_checks = [check for check in record["checks"] if check["result"] in ("fail", "error")]
-    if any(check["name"] == "Partitions" for check in failed_checks):
+    if any(check["name"] == PARTITIONS for check in failed_checks):
         return "Failed: a grouping is not a partition"
     return f"Failed: {plural(len(failed_checks), 'check')} did not pass" if failed_checks else "Failed"

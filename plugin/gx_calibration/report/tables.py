@@ -6,12 +6,10 @@ from typing import Any
 
 from gx_calibration import wording
 from gx_calibration.checks.bounds import reciprocal
-from gx_calibration.record import GroupingRecord, GroupRecord, Record, bounds_of
+from gx_calibration.record import GroupingRecord, GroupRecord, GroupRow, Record, bounds_of
 from gx_calibration.report import charts
 from gx_calibration.report.charts import View
 from gx_calibration.wording import plural
-
-Row = tuple[GroupingRecord | None, GroupRecord]
 
 _DIGIT_WIDTH = 1.55
 _TERMS_SPELT_OUT = 8
@@ -19,7 +17,7 @@ _TERMS_SPELT_OUT = 8
 LONG_LABEL = 70
 
 
-def ratio_table(record: Record, rows: Sequence[Row], bounds: wording.Bounds) -> View:
+def ratio_table(record: Record, rows: Sequence[GroupRow], bounds: wording.Bounds) -> View:
     axis, views = charts.ratio_axis(bounds), []
     for grouping, group in rows:
         limits = bounds_of(record, grouping)

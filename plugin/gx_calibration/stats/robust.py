@@ -54,6 +54,18 @@ def weighted_spread(sums: Sums) -> Spread:
     return Spread(_squares_about(sums, 1.0), sums["model_variance"], np.full(len(sums["n"]), np.inf))
 
 
+def effective_clusters(sums: Sums) -> Floats:
+    """How many clusters of equal expected totals would spread the weight as these do."""
+    return divide(sums["expected"] ** 2, sums["ee"])
+
+
+def p_if_independent(sums: Sums) -> Floats:
+    """The normal test with the model's own variance, for seeing what a lack of clusters may be hiding."""
+    return np.asarray(
+        2 * special.ndtr(-divide(np.abs(sums["observed"] - sums["expected"]), np.sqrt(sums["model_variance"])))
+    )
+
+
 def clustered_spread(sums: Sums) -> Spread:
     """For clusters: the variance of their residuals about the mean, against t on the effective number less one.
 
@@ -64,7 +76,7 @@ def clustered_spread(sums: Sums) -> Spread:
     about_mean = np.maximum(about_zero - divide((observed - expected) ** 2, units), 0) * divide(units, units - 1)
     residual = np.where(units > 1, about_mean, about_zero)
     floor = np.fmax(sums["model_variance"], residual * divide(expected, observed))
-    freedom = np.fmax(divide(expected**2, sums["ee"]) - 1, 1.0)
+    freedom = np.fmax(effective_clusters(sums) - 1, 1.0)
     return Spread(residual, floor, freedom)
 
 

@@ -16,14 +16,15 @@ import pyarrow.csv
 
 from gx_calibration.decoding import decoded
 from gx_calibration.engines.columns import Column, positions
-from gx_calibration.engines.files.footers import FooterWatch
 from gx_calibration.engines.files.headers import SEARCHED_ROWS, find_header
 from gx_calibration.engines.files.tables import Table, open_bytes
+from gx_calibration.engines.files.total_rows import TotalsWatch
 from gx_calibration.engines.memory import Block
 from gx_calibration.engines.memory.sources import plain
 from gx_calibration.engines.memory.text import content_of, decimal_marks
 from gx_calibration.engines.reading import Reading
 from gx_calibration.errors import InputError
+from gx_calibration.labels import MISSING_WORDS
 from gx_calibration.plan import Scan
 from gx_calibration.tally import Flags, Ints
 
@@ -62,26 +63,38 @@ class DelimitedTable(Table):
         with open_text() as (file, _):
             reader = csv.reader(file, delimiter=delimiter, skipinitialspace=True)
             head = [(row, reader.line_num) for row in islice(reader, SEARCHED_ROWS + _SAMPLE_ROWS)]
-        rows = [row for row, _ in head]
-        if not any(cell.strip() for row in rows for cell in row):
-            raise InputError(f"{name} is empty: it has no header and no rows.")
-        header = find_header(rows[:SEARCHED_ROWS], scan.columns)
-        self._header_lines = head[header.row][1]
-        self._places = positions(scan.columns or filter(None, header.names), header.names, name)
-        self._headings = {column: header.names[place] for column, place in self._places.items()}
-        body = [row for row in rows[header.row + 1 :] if any(cell.strip() for cell in row)]
+            rows = [row for row, _ in head]
+            if not any(cell.strip() for row in rows for cell in row):
+                raise InputError(f"{name} is empty: it has no header and no rows.")
+            header = find_header(rows[:SEARCHED_ROWS], scan.columns)
+            self._header_lines = head[header.row][1]
+            self._places = positions(scan.columns or filter(None, header.names), header.names, name)
+            self._headings = {column: header.names[place] for column, place in self._places.items()}
+            body = [row for row in rows[header.row + 1 :] if any(cell.strip() for cell in row)]
+            samples = self._samples(body, reader)
         self._width = _width(header.names, body[0] if body else header.names)
-        samples = {
-            column: {row[place].strip() for row in body if place < len(row)} - {self._headings[column]}
-            for column, place in self._places.items()
-        }
         self.columns = {column: Column("text", content_of(sample)) for column, sample in samples.items()}
-        self._marks = decimal_marks(samples, points_by_default=delimiter != ";")
+        # A label such as 1.1 says nothing of how the file writes its numbers.
+        witnesses = scan.numeric_columns if scan.columns else list(samples)
+        self._marks = decimal_marks(samples, witnesses, points_by_default=delimiter != ";")
         if decimal := reading.get("decimal"):
             self._marks = dict.fromkeys(samples, decimal)
 
+    def _samples(self, body: list[list[str]], rest: Iterator[list[str]]) -> dict[str, set[str]]:
+        """Each column's first values, reading on for any that a condition needs and that has shown none yet."""
+        samples: dict[str, set[str]] = {column: set() for column in self._places}
+        wanted = list(samples)
+        compared = {column for grouping in self._scan.groupings if grouping.groups for column in grouping.columns}
+        while body:
+            for column in wanted:
+                place = self._places[column]
+                samples[column] |= {row[place].strip() for row in body if place < len(row)} - {self._headings[column]}
+            wanted = [each for each in compared if {value.casefold() for value in samples[each]} <= MISSING_WORDS]
+            body = list(islice(rest, _SAMPLE_ROWS if wanted else 0))
+        return samples
+
     def blocks(self, rows: int) -> Iterator[tuple[Block, float]]:
-        footer = FooterWatch(self._scan, self.columns)
+        watch = TotalsWatch(self._scan, self.columns)
         with self._open() as (file, share_read):
             for _ in range(self._header_lines):
                 file.readline()
@@ -90,11 +103,13 @@ class DelimitedTable(Table):
                 while (table := self._parse(piece, line, set(self._places.values()))) is None:
                     piece += self._rest_of_quote(file, piece, line)
                 block = self._cleaned(table, piece, line)
-                line += piece.count("\n")
+                if (lines := piece.count("\n")) + (not piece.endswith("\n")) > table.num_rows:
+                    self._refuse_swallowed_rows(piece, line)
+                line += lines
                 if block.length:
-                    footer.see(block)
+                    watch.see(block)
                     yield block, share_read()
-        footer.refuse_totals()
+        watch.refuse_totals()
 
     def _rest_of_quote(self, file: TextIO, piece: str, line: int) -> str:
         """The lines that close the quote in which a piece ends."""
@@ -142,15 +157,33 @@ class DelimitedTable(Table):
             )
         return table[:-1]
 
+    def _every_column(self, piece: str, line: int) -> list[pa.ChunkedArray]:
+        whole = self._parse(piece, line, set(range(self._width)))
+        assert whole is not None
+        return list(whole.columns)
+
+    def _refuse_swallowed_rows(self, piece: str, line: int) -> None:
+        """Two stray quotes, such as ditto marks, make one valid cell of all the rows between them."""
+        edge = f"[{self._delimiter}\n]"
+        for cells in self._every_column(piece, line):
+            breaks, separators = (np.asarray(pc.count_substring(cells, each)) for each in ("\n", self._delimiter))
+            suspects = np.flatnonzero((breaks > 0) & (separators >= breaks * (self._width - 1)))
+            has_numbers = np.asarray(pc.match_substring_regex(cells.take(suspects), rf"{edge} *\d*[.,]?\d+ *{edge}"))
+            if has_numbers.any():
+                raise InputError(
+                    f"A quote near row {line + suspects[has_numbers][0]} of {self._name} makes one cell of what look "
+                    "like further rows. Remove the stray quote."
+                )
+
     def _cleaned(self, table: pa.Table, piece: str, line: int) -> Block:
         """A block with cells trimmed, and without empty rows or repeats of the header."""
         columns = {name: pc.utf8_trim_whitespace(plain(table[str(place)])) for name, place in self._places.items()}
         unwanted = _rows_equal(list(columns.values()), [""] * len(columns))
         if unwanted.any() and len(columns) < self._width:
             # A row with something in another column is an incomplete row, not an empty one.
-            whole = self._parse(piece, line, set(range(self._width)))
-            assert whole is not None
-            unwanted = _rows_equal([pc.utf8_trim_whitespace(column) for column in whole.columns], [""] * self._width)
+            unwanted = _rows_equal(
+                [pc.utf8_trim_whitespace(column) for column in self._every_column(piece, line)], [""] * self._width
+            )
         unwanted |= _rows_equal(list(columns.values()), list(self._headings.values()))
         kept: Ints | range = range(table.num_rows)
         if unwanted.any():

@@ -24,7 +24,6 @@ from gx_calibration.engines.reading import Reading
 from gx_calibration.errors import InputError
 from gx_calibration.plan import Scan
 
-_PARQUET = (".parquet", ".pq", ".parq")
 # Data of up to this many values is kept between passes instead of being read again.
 _KEPT_VALUES = 8_000_000
 _DAMAGE = OSError, EOFError, csv.Error, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException, CalamineError
@@ -110,19 +109,25 @@ def _stamp(path: Path) -> tuple[int, int]:
 
 
 def _parts(folder: Path) -> list[Path]:
+    if any((folder / log).exists() for log in ("_delta_log", ".hoodie")):
+        raise InputError(f"{folder} is a Delta or Hudi table, which keeps superseded parts. Read it with Spark.")
     files = (path for path in sorted(folder.rglob("*")) if path.is_file())
-    shown = [path for path in files if not any(part.startswith(("_", ".")) for part in path.relative_to(folder).parts)]
-    parts = [path for path in shown if path.suffix.lower() in (*_PARQUET, "")]
-    if not parts:
-        raise InputError(f"The folder {folder} has no Parquet files. For other formats, name the files themselves.")
+    parts = [path for path in files if not any(part.startswith(("_", ".")) for part in path.relative_to(folder).parts)]
+    stray = next((path.name for path in parts if not _is_parquet(path)), None)
+    if stray or not parts:
+        fault = f"holds {stray}, which is not Parquet" if stray else "has no Parquet files"
+        raise InputError(f"The folder {folder} {fault}. Name the files to check instead.")
     return parts
+
+
+def _is_parquet(path: Path) -> bool:
+    with path.open("rb") as file:
+        return path.suffix.lower() == ".parquet" or file.read(4) == b"PAR1"
 
 
 def _open(path: Path, name: Path, scan: Scan, reading: Reading) -> Table:
     suffix = format_suffix(path)
-    with path.open("rb") as file:
-        is_parquet = suffix in _PARQUET or file.read(4) == b"PAR1"
-    if is_parquet:
+    if _is_parquet(path):
         pairs = (map(unquote, folder.split("=", 1)) for folder in name.parts[:-1] if "=" in folder)
         constants = {key: None if value == "__HIVE_DEFAULT_PARTITION__" else value for key, value in pairs}
         return ParquetTable(path, scan.columns, constants)

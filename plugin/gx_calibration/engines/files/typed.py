@@ -16,6 +16,7 @@ from gx_calibration.engines.files.tables import Table, open_bytes
 from gx_calibration.engines.memory import Block
 from gx_calibration.engines.memory.sources import describe, is_text, plain
 from gx_calibration.engines.reading import Reading
+from gx_calibration.errors import InputError
 
 _HEAD_ROWS = 1_000
 
@@ -68,7 +69,13 @@ class JsonLinesTable(TypedTable):
     def __init__(self, path: Path, wanted: Sequence[str], reading: Reading) -> None:
         with open_bytes(path) as (file, _):
             content = io.TextIOWrapper(file, reading.get("encoding") or "utf-8-sig").read().encode()
-        table = pyarrow.json.read_json(pa.BufferReader(content))
+        try:
+            table = pyarrow.json.read_json(pa.BufferReader(content))
+        except pa.ArrowInvalid as error:
+            raise InputError(
+                f"Cannot read {path.name}, which must have one JSON object on each line, one type in each column and "
+                f"null for missing values ({str(error)[:200]})."
+            ) from None
         super().__init__(path, wanted, table.column_names, table.num_rows)
         self._table = {name: table[name] for name in self._names.values()}
         self._describe({name: column[:_HEAD_ROWS] for name, column in self._table.items()})

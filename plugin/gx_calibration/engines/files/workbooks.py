@@ -38,11 +38,15 @@ def _cells(workbook: CalamineWorkbook, sheet: str, rows: int | None = None) -> l
     return [[label_of(cell) for cell in row] for row in found]
 
 
+def _is_table(rows: list[list[str]]) -> bool:
+    return sum(sum(map(bool, row)) > 1 for row in rows) > 1
+
+
 def _sheet_with_columns(workbook: CalamineWorkbook, scan: Scan, name: str) -> str:
     if len(workbook.sheet_names) == 1:
         return workbook.sheet_names[0]
     heads = {sheet: _cells(workbook, sheet, SEARCHED_ROWS) for sheet in workbook.sheet_names}
-    matches = {sheet: find_header(rows, scan.columns).matches for sheet, rows in heads.items() if rows}
+    matches = {sheet: find_header(rows, scan.columns).matches for sheet, rows in heads.items() if _is_table(rows)}
     best = [sheet for sheet, count in matches.items() if count == max(matches.values())]
     if len(best) > 1:
         raise InputError(f"{name} has several sheets that could be the data: {listing(best)}. Choose with --sheet.")

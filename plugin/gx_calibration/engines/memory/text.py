@@ -32,10 +32,12 @@ def content_of(sample: Iterable[str]) -> Kind:
     return "double" if values and all(_NUMBER_LIKE.fullmatch(value) for value in values) else "text"
 
 
-def decimal_marks(samples: Mapping[str, set[str]], *, points_by_default: bool) -> dict[str, str | None]:
-    """Each column's decimal mark: the one that its own numbers show, or else the one that the others agree on."""
+def decimal_marks(
+    samples: Mapping[str, set[str]], witnesses: Iterable[str], *, points_by_default: bool
+) -> dict[str, str | None]:
+    """Each column's decimal mark: the one that its own numbers show, or else the one that the witnesses agree on."""
     shown = {name: set(filter(None, map(_decimal_mark, sample))) for name, sample in samples.items()}
-    anywhere = set().union(*shown.values())
+    anywhere = {mark for name in witnesses for mark in shown[name]}
     marks: dict[str, str | None] = {}
     for name, sample in samples.items():
         if len(evidence := shown[name] or anywhere) == 1:
@@ -112,4 +114,6 @@ def _refuse(wrong: pa.Array, text: pa.Array, column: str, place: Place, problem:
     if count := pc.sum(wrong).as_py():
         row = pc.index(wrong, True).as_py()
         others = f" (and at least {count - 1:,} more like it)" if count > 1 else ""
-        raise InputError(f'Column "{column}", {place(row)}: "{text[row].as_py()[:60]}"{others} {problem}')
+        where = f'Column "{column}", {place(row)}'
+        message = f'{where}: "{text[row].as_py()[:60]}"{others} {problem}'
+        raise InputError(message, without_values=f"{where}{others} {problem}")
