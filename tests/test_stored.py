@@ -4,9 +4,9 @@ import json
 
 import great_expectations as gx
 import pytest
-from helpers import CANCELLING, ROOT, batch_of, rows
 
 import gx_calibration as gxc
+from helpers import CANCELLING, ROOT, batch_of, rows
 
 
 @pytest.mark.parametrize("folder", sorted((ROOT / "tests" / "stored").iterdir()), ids=lambda folder: folder.name)

@@ -14,7 +14,7 @@ def decimal(value: float | None, places: int = 2) -> str:
     """A number with at least `places` decimals, and more if it needs them to show two significant digits."""
     if value is None:
         return UNDEFINED
-    if value and not 1e-7 <= abs(value) < 1e15:
+    if value and not 1e-5 <= abs(value) < 1e15:
         return f"{value:.1e}"
     if value:
         places = max(places, 1 - math.floor(math.log10(abs(float(f"{value:.1e}")))))
