@@ -128,7 +128,7 @@ def test_statements_compile_for_other_dialects(url, name, monkeypatch):
     answers, compiled, fetch = [], [], SqlEngine.fetch
 
     def keep(engine, *arguments):
-        answers.append(fetch(engine, *arguments))
+        answers.append(list(fetch(engine, *arguments)))
         return answers[-1]
 
     def compile_and_replay(engine, relation, limit=None, order=()):

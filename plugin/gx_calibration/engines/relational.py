@@ -6,10 +6,14 @@ GROUPING SETS, which several databases lack.
 """
 
 from abc import abstractmethod
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from gx_calibration.engines.base import (
     MOST_CELLS,
@@ -29,6 +33,8 @@ from gx_calibration.errors import InputError
 from gx_calibration.tally import Floats, Ints
 
 Relation = Any
+# Columns by name, each an Arrow array where the driver can give one, and otherwise a sequence of values.
+Batch = Mapping[str, Any]
 SET = "key_set"
 
 
@@ -50,25 +56,31 @@ class RelationalEngine(Engine):
         """Each row so many times, numbered from 0 in the field SET."""
 
     @abstractmethod
-    def fetch(
-        self, relation: Relation, limit: int | None = None, order: Sequence[str] = ()
-    ) -> dict[str, Sequence[Any]]:
-        """The relation's rows, as columns. This is the only step that runs anything."""
+    def fetch(self, relation: Relation, limit: int | None = None, order: Sequence[str] = ()) -> Iterator[Batch]:
+        """The relation's rows, in batches. This is the only step that runs anything."""
 
     def sum(self, query: Query) -> list[Cells]:
         names = {key: f"k{position}" for position, key in enumerate(query.keys)}
         relation, sums = self._answer(query, names)
-        found = self.fetch(relation, MOST_CELLS + 1 if query.limited else None)
-        key_set = np.asarray(found[SET], np.intp)
-        if query.limited and len(key_set) > MOST_CELLS:
-            raise too_many_groups(query.sets[int(np.bincount(key_set).argmax())])
-        coded = {key: _coded(key, found[name]) for key, name in names.items() if name in found}
-        cells = Cells(
-            {key: codes for key, (codes, _) in coded.items()},
-            {key: values for key, (_, values) in coded.items()},
-            {name: np.asarray(found[f"sum_{name}"], float) for name in sums},
-        )
-        return [cells.with_keys(keys).take(key_set == position) for position, keys in enumerate(query.sets)]
+        keys = list(dict.fromkeys(key for keys in query.sets for key in keys))
+        known: dict[Key, dict[Any, int]] = {key: {} for key in keys}
+        parts: list[list[Cells]] = [[] for _ in query.sets]
+        nothing: Batch = defaultdict(list)
+        for batch in chain([nothing], self.fetch(relation, MOST_CELLS + 1 if query.limited else None)):
+            codes = {key: _codes(key, batch[names[key]], known[key]) for key in keys}
+            cells = Cells(codes, {}, {name: np.asarray(batch[f"sum_{name}"], float) for name in sums})
+            key_set = np.asarray(batch[SET], np.intp)
+            for position, own in enumerate(query.sets):
+                parts[position].append(cells.with_keys(own).take(key_set == position))
+        values = {key: list(codes) for key, codes in known.items()}
+        found = [replace(Cells.joined(part, own), values=values) for part, own in zip(parts, query.sets, strict=True)]
+        if query.limited and sum(map(len, found)) > MOST_CELLS:
+            raise too_many_groups(list(max(found, key=len).codes))
+        return found
+
+    def _column(self, relation: Relation, name: str, limit: int | None = None, order: Sequence[str] = ()) -> list[Any]:
+        columns = (batch[name] for batch in self.fetch(relation, limit, order))
+        return [value for each in columns for value in (each.to_pylist() if isinstance(each, pa.Array) else each)]
 
     def _answer(self, query: Query, names: Mapping[Key, str]) -> tuple[Relation, list[str]]:
         """The relation that answers a query, and the names of its sums."""
@@ -113,22 +125,23 @@ class RelationalEngine(Engine):
         distinct = self.group(
             self.select(self.source, fields, where(self.rows) if where else None), list(fields), {"n": None}
         )
-        return np.asarray(self.fetch(distinct, count, list(fields))["score"], float)
+        return np.asarray(self._column(distinct, "score", count, list(fields)), float)
 
     def offenders(self, test: Formula, column: str) -> Offenders:
         failing = self.select(self.source, {"example": self.rows.label(column)}, test(self.rows))
-        (count,) = self.fetch(self.group(failing, [], {"n": None}))["n"]
-        examples = self.fetch(failing, 3)["example"] if count else []
+        (count,) = self._column(self.group(failing, [], {"n": None}), "n")
+        examples = self._column(failing, "example", 3) if count else []
         return Offenders(int(count), [(None, example) for example in examples])
 
 
-def _coded(key: Key, values: Sequence[Any]) -> tuple[Ints, list[Any]]:
+def _codes(key: Key, values: Any, known: dict[Any, int]) -> Ints:
+    """A key's values as codes, adding any new value to `known`."""
     if key.size:
-        return np.asarray(values, np.intp), []
-    codes: dict[Any, int] = {}
-    return np.array(
-        [codes.setdefault(value if value == value else None, len(codes)) for value in values], np.intp
-    ), list(codes)
+        return np.asarray(values).astype(np.int32)
+    if isinstance(values, pa.Array):
+        coded = values.dictionary_encode(null_encoding="encode")
+        return _codes(key, coded.dictionary.to_pylist(), known).take(np.asarray(coded.indices, np.intp))
+    return np.array([known.setdefault(value if value == value else None, len(known)) for value in values], np.int32)
 
 
 def require(name: str, column: Column, needed: str) -> None:

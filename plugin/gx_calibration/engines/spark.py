@@ -1,13 +1,13 @@
 """The engine for Spark, classic and Connect, in native expressions only."""
 
 import datetime as dt
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from pyspark.sql import functions as sf
 
 from gx_calibration.engines.columns import Column, Kind, positions
-from gx_calibration.engines.relational import SET, Relation, RelationalEngine, require
+from gx_calibration.engines.relational import SET, Batch, Relation, RelationalEngine, require
 from gx_calibration.engines.rows import Expr, Rows
 from gx_calibration.errors import InputError, redacted
 
@@ -104,12 +104,12 @@ class SparkEngine(RelationalEngine):
     def repeat(self, relation: Relation, times: int) -> Relation:
         return relation.withColumn(SET, sf.explode(sf.sequence(sf.lit(0), sf.lit(times - 1))))
 
-    def fetch(
-        self, relation: Relation, limit: int | None = None, order: Sequence[str] = ()
-    ) -> dict[str, Sequence[Any]]:
+    def fetch(self, relation: Relation, limit: int | None = None, order: Sequence[str] = ()) -> Iterator[Batch]:
         relation = relation.orderBy(*order) if order else relation
         try:
-            return dict((relation if limit is None else relation.limit(limit)).toArrow().to_pydict())
+            table = (relation if limit is None else relation.limit(limit)).toArrow()
         except Exception as error:  # a failed job, a lost JVM and a lost server share no narrower type
             cause = " ".join(str(error).splitlines()[:2])
             raise InputError(f"Spark reported: {redacted(cause)[:500]}") from None
+        for batch in table.combine_chunks().to_batches():
+            yield dict(zip(table.column_names, batch.columns, strict=True))

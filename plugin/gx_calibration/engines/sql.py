@@ -1,13 +1,14 @@
 """The engine for SQL databases, through SQLAlchemy."""
 
-from collections.abc import Mapping, Sequence
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
 from sqlalchemy.sql import visitors
 
 from gx_calibration.engines.columns import Column, column_like, positions
-from gx_calibration.engines.relational import SET, Relation, RelationalEngine
+from gx_calibration.engines.relational import SET, Batch, Relation, RelationalEngine
 from gx_calibration.engines.rows import Expr, Rows
 from gx_calibration.engines.sql_rows import SqliteRows, SqlRows, constant
 from gx_calibration.errors import InputError, redacted
@@ -18,7 +19,9 @@ _SINGLE_TYPE_CODES = ("700", "FLOAT")
 # PostgreSQL cannot estimate how few values our keys have, so it would sort the rows and compile the plan, at three
 # times the cost. These settings last until the end of the transaction.
 _POSTGRESQL_SETTINGS = "SELECT set_config(name, 'off', true) FROM pg_settings WHERE name IN ('jit', 'enable_sort')"
-_FETCH_ROWS = 50_000
+_FETCH_ROWS, _ARROW_ROWS = 10_000, 250_000
+# SQLite allows at most 500 terms in one UNION.
+_UNION_TERMS = 400
 
 
 class SqlEngine(RelationalEngine):
@@ -94,24 +97,30 @@ class SqlEngine(RelationalEngine):
         return sa.select(*keys, *totals).select_from(relation).group_by(*keys).subquery()
 
     def repeat(self, relation: Relation, times: int) -> Relation:
-        numbers = sa.union_all(*(sa.select(constant(number).label(SET)) for number in range(times))).subquery()
+        terms: list[Any] = [sa.select(constant(number).label(SET)) for number in range(times)]
+        while len(terms) > _UNION_TERMS:
+            terms[:_UNION_TERMS] = [sa.select(sa.union_all(*terms[:_UNION_TERMS]).subquery())]
+        numbers = sa.union_all(*terms).subquery()
         return sa.select(relation, numbers).select_from(relation.join(numbers, sa.true())).subquery()
 
     def statement(self, relation: Relation, limit: int | None, order: Sequence[str]) -> sa.Select[Any]:
         return sa.select(relation).order_by(*(relation.c[name] for name in order)).limit(limit)
 
-    def fetch(
-        self, relation: Relation, limit: int | None = None, order: Sequence[str] = ()
-    ) -> dict[str, Sequence[Any]]:
-        columns: dict[str, list[Any]] = {field.name: [] for field in relation.c}
+    def fetch(self, relation: Relation, limit: int | None = None, order: Sequence[str] = ()) -> Iterator[Batch]:
         with self._run(self.statement(relation, limit, order)) as result:
+            names, cursor = list(result.keys()), result.cursor
+            assert cursor
+            # Straight from the driver, since diagnostics can return a million rows.
             try:
-                for rows in result.partitions(_FETCH_ROWS):
-                    for column, values in zip(columns.values(), zip(*rows, strict=True), strict=True):
-                        column.extend(values)
-            except sa.exc.SQLAlchemyError as error:
+                if self._connection.dialect.name == "duckdb":
+                    with warnings.catch_warnings(action="ignore"):  # of an extra copy, which still beats fetching rows
+                        batches = cursor.to_arrow_reader(_ARROW_ROWS)
+                    yield from (dict(zip(names, each.columns, strict=True)) for each in batches)
+                    return
+                while rows := cursor.fetchmany(_FETCH_ROWS):
+                    yield dict(zip(names, zip(*rows, strict=True), strict=True))
+            except (self._connection.dialect.loaded_dbapi.Error, OSError) as error:
                 raise database_error(error, self._connection.engine.url) from None
-        return dict(columns)
 
 
 def _in_sqlite(column: Column, declared_boolean: bool) -> Column:
