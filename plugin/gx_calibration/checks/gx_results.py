@@ -16,6 +16,7 @@ Json = Mapping[str, Any]
 
 # The key of a result's `meta` that holds its verdict. Unlike `result`, `meta` survives every result format.
 META_KEY = "gx_calibration"
+_NOT_A_RESULT = "This is neither a gx-calibration record nor a whole GX checkpoint or validation result."
 _STRIPPED = "Its figures were stripped by the result format BOOLEAN_ONLY; run it with another format to see them."
 
 
@@ -23,7 +24,7 @@ def record_from_gx(result: Any, lapses: Sequence[str] = ()) -> Record:
     """`lapses` are reasons to distrust the run as a whole, each of which fails it."""
     found: list[Record] = []
     checks: list[CheckRecord] = [_check("Every stored expectation ran", "error", lapse) for lapse in lapses]
-    reasons = [(True, lapse) for lapse in lapses]
+    reasons = list(lapses)
     verdicts: list[Verdict] = ["fail"] * len(lapses)
     runs = []
     for suite in _suite_results(result):
@@ -31,7 +32,7 @@ def record_from_gx(result: Any, lapses: Sequence[str] = ()) -> Record:
         for each in suite["results"]:
             check, verdict, sentences, record = _read(each)
             verdicts.append(verdict)
-            reasons += [(verdict != "pass", sentence) for sentence in sentences]
+            reasons += sentences if verdict != "pass" else []
             if record is None:
                 checks.append(check)
             else:
@@ -40,16 +41,12 @@ def record_from_gx(result: Any, lapses: Sequence[str] = ()) -> Record:
                     found.append(record)
         if not suite["results"] or (not suite["success"] and all(each["success"] for each in suite["results"])):
             verdicts.append("fail")
-            reasons.append(
-                (True, f'The suite "{run.get("suite")}" {"failed" if suite["results"] else "ran no expectations"}.')
-            )
+            reasons.append(f'The suite "{run.get("suite")}" {"failed" if suite["results"] else "ran no expectations"}.')
 
     merged = found[0] if len(found) == 1 else blank_record()
     told = {reason for record in found for reason in record["reasons"]}
-    others = first_few(
-        list(dict.fromkeys(text for blocks, text in reasons if blocks and text not in told)),
-        "There are {} more reasons, under the checks.",
-    )
+    untold = [reason for reason in dict.fromkeys(reasons) if reason not in told]
+    others = first_few(untold, "There are {} more reasons, under the checks.")
     if not found:
         verdicts.append("inconclusive")
         others.append("No result holds subgroup ratios, as that of ExpectSubgroupsToBeCalibrated would.")
@@ -67,23 +64,23 @@ def record_from_gx(result: Any, lapses: Sequence[str] = ()) -> Record:
 
 
 def _suite_results(result: Any) -> list[Json]:
-    results = list(result.run_results.values()) if hasattr(result, "run_results") else result
-    suites = [
-        each.to_json_dict() if hasattr(each, "to_json_dict") else each
-        for each in (results if isinstance(results, list) else [results])
-    ]
-    suites = [
-        suite
-        if "results" in suite or "expectation_config" not in suite
-        else {"success": suite["success"], "results": [suite]}
-        for suite in suites
-        if isinstance(suite, Mapping)
-    ]
-    if not suites or not all(isinstance(suite.get("results"), list) and "success" in suite for suite in suites):
-        raise InputError("This is neither a gx-calibration record nor a GX checkpoint or validation result.")
-    if not all(isinstance(each, Mapping) and "success" in each for suite in suites for each in suite["results"]):
-        raise InputError("The GX result is damaged: an entry of its results does not say whether it succeeded.")
+    if hasattr(result, "run_results"):
+        result = list(result.run_results.values())
+    suites = [_as_suite_result(each) for each in (result if isinstance(result, list) else [result])]
+    if not suites:
+        raise InputError(_NOT_A_RESULT)
     return suites
+
+
+def _as_suite_result(result: Any) -> Json:
+    """The JSON of a suite's result, or of a single expectation's as if it were a suite."""
+    content = result.to_json_dict() if hasattr(result, "to_json_dict") else result
+    match content:
+        case {"success": _, "results": [*results]} if all(isinstance(r, Mapping) and "success" in r for r in results):
+            return dict(content)
+        case {"success": success, "expectation_config": _}:
+            return {"success": success, "results": [content]}
+    raise InputError(_NOT_A_RESULT)
 
 
 def _read(result: Json) -> tuple[CheckRecord, Verdict, list[str], Record | None]:

@@ -16,9 +16,12 @@ from gx_calibration.plan import Scan
 
 # How PostgreSQL's and DuckDB's drivers name a single-precision column.
 _SINGLE_TYPE_CODES = ("700", "FLOAT")
-# PostgreSQL cannot estimate how few values our keys have, so it would sort the rows and compile the plan, at three
-# times the cost. These settings last until the end of the transaction.
-_POSTGRESQL_SETTINGS = "SELECT set_config(name, 'off', true) FROM pg_settings WHERE name IN ('jit', 'enable_sort')"
+# PostgreSQL cannot estimate how few values our keys have, so it would sort the rows, compile the plan and spill to
+# disk, at several times the cost. These settings last until the end of the transaction.
+_POSTGRESQL_SETTINGS = """
+    SELECT set_config(name, CASE name WHEN 'work_mem' THEN GREATEST(setting::int, 32768)::text ELSE 'off' END, true)
+    FROM pg_settings WHERE name IN ('jit', 'enable_sort', 'work_mem')
+"""
 _FETCH_ROWS, _ARROW_ROWS = 10_000, 250_000
 # SQLite allows at most 500 terms in one UNION.
 _UNION_TERMS = 400

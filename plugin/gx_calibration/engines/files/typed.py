@@ -51,7 +51,7 @@ class ParquetTable(TypedTable):
     def _batches(self, rows: int) -> Iterator[pa.RecordBatch]:
         options = {"read_dictionary": self._coded, "pre_buffer": False, "buffer_size": 2**20}
         with pyarrow.parquet.ParquetFile(self._path, **options) as file:
-            yield from file.iter_batches(rows, columns=self._stored)
+            yield from file.iter_batches(rows, columns=self._stored, use_threads=False)
 
     def _with_constants(self, batch: pa.RecordBatch) -> dict[str, pa.Array]:
         repeat = partial(pa.DictionaryArray.from_arrays, np.zeros(batch.num_rows, np.int8))

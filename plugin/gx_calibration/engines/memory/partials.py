@@ -86,6 +86,8 @@ class Merger:
     def add(self, partials: Sequence[Partial]) -> None:
         self._retire({(shape.sets, shape.keys) for shape, _ in partials})
         for shape, found in partials:
+            if isinstance(found, Cells) and self._has_room(shape):  # as for a short block among full ones
+                found = Unsummed(list(found.codes.values()), found.sums)
             if isinstance(found, Cells):
                 self._pile(shape.sets, found)
             elif isinstance(found, Unsummed):
@@ -100,6 +102,10 @@ class Merger:
     def finish(self) -> list[Cells]:
         self._retire(set())
         return [_merged(pile, keys) for keys, pile in self.piles.items()]
+
+    def _has_room(self, shape: Shape) -> bool:
+        arrays = self._arrays.get((shape.sets, shape.keys), {})
+        return any(array.size >= math.prod(shape.sizes) / 2 for array in arrays.values())
 
     def _with_room(self, shape: Shape, names: Iterable[str]) -> dict[str, Floats]:
         arrays = self._arrays.setdefault((shape.sets, shape.keys), {})
