@@ -12,7 +12,7 @@ class InputError(ValueError):
 
     def __init__(self, message: str, *, without_values: str | None = None) -> None:
         # Any argument can be a database URL that was typed in the wrong place.
-        super().__init__(_URL_PASSWORD.sub(r"\1:***@", message))
+        super().__init__(without_url_passwords(message))
         # The same message for a record, which must not quote rows.
         self.without_values = without_values or str(self)
 
@@ -30,8 +30,12 @@ def missing_extra(what: str, extra: str) -> InputError:
     return InputError(f'{what} is not installed. In a clone of gx-calibration, run: pip install ".[{extra}]"')
 
 
+def without_url_passwords(message: str) -> str:
+    return _URL_PASSWORD.sub(r"\1:***@", message)
+
+
 def redacted(message: str) -> str:
     """Another library's message without passwords or the folders of absolute paths."""
-    message = _URL_PASSWORD.sub(r"\1:***@", message)
+    message = without_url_passwords(message)
     message = re.sub(r"(?i)\b(password|pwd|token|secret)=[^\s&;]+", r"\1=***", message)
     return re.sub(r"(?<![\w/.])(?:[A-Z]:)?(?:[/\\]+[\w.@~-]+)+[/\\](?=[\w.])", "", message)

@@ -17,7 +17,7 @@ from gx_calibration.cli import options as opt
 from gx_calibration.cli.arguments import data_of, files_behind, parameters
 from gx_calibration.cli.console import complain, progress_bar, quiet_gx, say
 from gx_calibration.cli.delivery import COULD_NOT_CHECK, Outputs, exit_status
-from gx_calibration.errors import InputError, redacted
+from gx_calibration.errors import InputError, redacted, without_url_passwords
 
 app = typer.Typer(
     help="Check calibration in subgroups. Exit status: 0 pass, 1 fail, 2 could not check, 3 inconclusive.",
@@ -255,7 +255,7 @@ def main() -> None:
         if os.environ.get("GXCAL_TRACEBACK"):
             raise
         if isinstance(error, InputError | OSError):
-            complain(f"Error: {InputError(str(error))}")
+            complain(f"Error: {without_url_passwords(str(error))}")
         else:
             cause = redacted(f"{type(error).__name__}: {error}")[:500]
             complain(f"Error: gxcal could not finish ({cause}). Set GXCAL_TRACEBACK=1 to see where, and report it.")
